@@ -1,0 +1,38 @@
+"""The role that a speaker's label names. A single letter names none: M may be Mom or Max."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from dyadscope.conversation.types import Role, Speaker
+
+_WORDS = {
+    Role.PARENT: "parent par mother mot mom mommy momma mum mummy mam mammy mama mamma father fat dad daddy dada "
+    "papa stepmother stepmom stepmum stepfather stepdad grandmother grandma granny gran gramma nana grm "
+    "grandfather grandpa granddad grandad grampa grf grandparent aunt auntie aunty uncle caregiver carer "
+    "caretaker cg guardian nanny",
+    Role.CHILD: "child chi kid son daughter boy girl toddler baby grandson granddaughter",
+    Role.THERAPIST: "therapist thr coach clinician counselor counsellor psychologist dr doctor trainer",
+    Role.INTERVIEWER: "interviewer int",
+    Role.CLIENT: "client patient",
+    Role.OTHER: "other observer obs investigator inv experimenter exp examiner researcher coder assistant ra "
+    "narrator interpreter unknown",
+}
+_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
+
+
+def role_from_label(label: str) -> Role | None:
+    """The last word that names a role decides: "Child's mother" and "Ana (mom)" are parents."""
+    words = re.findall(r"[a-z]+\b(?!['’]s)|[a-z]+(?=[\d_])", label.lower())
+    return next((_ROLES[word] for word in reversed(words) if word in _ROLES), None)
+
+
+def name_roles(speakers: Iterable[Speaker], chosen: Mapping[str, Role]) -> tuple[Speaker, ...]:
+    """Give the roles that the user chose (by name in lower case), then those that the labels name."""
+    named = []
+    for speaker in speakers:
+        if role := chosen.get(speaker.name.casefold()):
+            speaker = Speaker(speaker.name, role, "user")
+        elif speaker.role is None and (role := role_from_label(speaker.name)):
+            speaker = Speaker(speaker.name, role, "label")
+        named.append(speaker)
+    return tuple(named)

@@ -1,0 +1,113 @@
+"""Conversations and their parts. All are frozen: a stage returns a changed copy. Times are whole milliseconds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+
+MODEL_PREFIX = "model:"
+PERSON = "person"
+
+
+class Role(StrEnum):
+    PARENT = "parent"
+    CHILD = "child"
+    INTERVIEWER = "interviewer"
+    THERAPIST = "therapist"
+    CLIENT = "client"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Speaker:
+    """One voice. `basis` says where the role came from."""
+
+    name: str
+    role: Role | None = None
+    basis: Literal["file", "label", "talk", "user"] | None = None
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Word:
+    """A word that a recogniser timed."""
+
+    start_ms: int
+    end_ms: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A label and who gave it. `probabilities` holds a model's likelier labels, best first."""
+
+    label: str
+    coder: str = PERSON
+    confidence: float | None = None
+    runner_up: str | None = None
+    probabilities: Mapping[str, float] = field(default_factory=dict, compare=False)
+
+    @property
+    def by_model(self) -> bool:
+        return self.coder.startswith(MODEL_PREFIX)
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """What followed a command or question, and why we say so. With no `label`, only a person can tell."""
+
+    label: str | None
+    reason: str = ""
+    by_person: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A stretch of one speaker's talk. `line` is where it starts in the source file, counted from 1."""
+
+    speaker: str
+    text: str
+    start_ms: int | None = None
+    end_ms: int | None = None
+    line: int | None = None
+    code: Code | None = None
+    response: Response | None = None
+    words: tuple[Word, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that the user should know about a file, such as what was skipped and on which lines."""
+
+    text: str
+    lines: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        if len(self.lines) < 2:
+            return self.text + "".join(f" (line {line})" for line in self.lines)
+        shown = ", ".join(map(str, self.lines[:8])) + (", ..." if len(self.lines) > 8 else "")
+        return f"{self.text} ({len(self.lines)} lines: {shown})"
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """Who spoke and what they said, in order. Utterances may overlap in time."""
+
+    name: str
+    speakers: tuple[Speaker, ...]
+    utterances: tuple[Utterance, ...]
+    source: Path | None = None
+    notices: tuple[Notice, ...] = ()
+    digest: str | None = field(default=None, compare=False)
+    """The SHA-256 of the source, as it was read."""
+
+    @property
+    def roles(self) -> dict[str, Role | None]:
+        """Each speaker's role, by name."""
+        return {speaker.name: speaker.role for speaker in self.speakers}
+
+    def said_by(self, role: Role) -> Iterator[Utterance]:
+        roles = self.roles
+        return (utterance for utterance in self.utterances if roles[utterance.speaker] is role)

@@ -1,0 +1,1 @@
+"""Coders: their files, how they run, and how they are trained."""

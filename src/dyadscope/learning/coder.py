@@ -1,0 +1,136 @@
+"""Runs a saved coder on ONNX Runtime."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from dyadscope.conversation import MODEL_PREFIX, InputError, Role
+from dyadscope.features.context import FEATURES, SLOTS, Line, to_context
+from dyadscope.features.text import MARKS, Phrase
+from dyadscope.learning.card import Card
+from dyadscope.learning.vocabulary import Encoded, Vocabulary
+from dyadscope.models.runtime import open_session
+
+Floats = NDArray[np.float32]
+
+_BATCH_TOKENS = 384
+_MOST_THREADS = 8
+_HEAD_LINES = 1024
+_REMEMBERED = 20_000
+
+
+class Reading(NamedTuple):
+    """A phrase's vector, and per word the logit that a unit starts there: without and with a comma before."""
+
+    vector: Floats
+    cuts: Floats
+
+
+class Coder:
+    """A model folder, loaded. It holds only data: two ONNX graphs, a tokenizer and a card."""
+
+    def __init__(self, folder: Path, *, threads: int | None = None) -> None:
+        self.threads = threads or min(os.cpu_count() or 1, _MOST_THREADS)
+        self.card = Card.from_folder(folder)
+        self.name = MODEL_PREFIX + self.card.name
+        self.roles = [Role(role) for role in self.card.labels]
+        try:
+            self.vocabulary = Vocabulary(Tokenizer.from_file(str(folder / "tokenizer.json")))
+            self.encoder = open_session(folder / "encoder.onnx")
+            self.head = open_session(folder / "head.onnx")
+        except Exception as error:  # Neither library has a narrower base class.
+            raise InputError(f"the model's files are damaged ({error}). Copy it again.", file=folder) from error
+
+    def encode(self, batches: list[NDArray[np.int64]]) -> list[list[Floats]]:
+        """Run the encoder. For batches this small, a thread each is faster than sharing one among threads."""
+        if len(batches) < 2:
+            return [self.encoder.run(None, {"ids": ids}) for ids in batches]
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(lambda ids: self.encoder.run(None, {"ids": ids}), batches))
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def _to_batches(encoded: list[Encoded]) -> Iterator[list[int]]:
+    """Phrases of one length go together, so that no time is spent on padding."""
+    order = sorted(range(len(encoded)), key=lambda i: len(encoded[i].ids))
+    for length, group in groupby(order, key=lambda i: len(encoded[i].ids)):
+        same, size = list(group), _BATCH_TOKENS // length
+        yield from (same[start : start + size] for start in range(0, len(same), size))
+
+
+class Predictor:
+    """A coder at work on one job. It remembers recent phrases, and forgets them when the job drops it."""
+
+    def __init__(self, coder: Coder) -> None:
+        self.coder = coder
+        self._readings: OrderedDict[Phrase, Reading] = OrderedDict()
+
+    def read(self, phrases: Iterable[Phrase]) -> dict[Phrase, Reading]:
+        """Encode phrases. One call for many is faster than many calls."""
+        wanted = dict.fromkeys(phrases)
+        new = [phrase for phrase in wanted if phrase not in self._readings]
+        encoded = self.coder.vocabulary.encode(new)
+        batches = list(_to_batches(encoded))
+        outputs = self.coder.encode([np.array([encoded[i].ids for i in batch], np.int64) for batch in batches])
+        for batch, (vectors, cuts) in zip(batches, outputs, strict=True):
+            for row, i in enumerate(batch):
+                starts = [at for at, word in zip(encoded[i].starts, new[i], strict=True) if word not in MARKS]
+                self._readings[new[i]] = Reading(vectors[row], cuts[row, starts])
+        for phrase in wanted:
+            self._readings.move_to_end(phrase)
+        readings = {phrase: self._readings[phrase] for phrase in wanted}
+        while len(self._readings) > _REMEMBERED:
+            self._readings.popitem(last=False)
+        return readings
+
+    def _run_head(self, phrases: Sequence[Phrase], neighbours: NDArray[np.int64], features: Floats) -> list[Floats]:
+        outputs = []
+        for start in range(0, len(phrases), _HEAD_LINES):
+            stop = min(start + _HEAD_LINES, len(phrases))
+            lines = np.column_stack([np.arange(start, stop), neighbours[start:stop]])
+            # With -1 (no line) always present and first, it takes row 0, as the head expects.
+            needed, rows = np.unique(np.append(lines, -1), return_inverse=True)
+            said = [phrases[i] for i in needed[1:]]
+            readings = self.read(said)
+            vectors = [readings[phrase].vector for phrase in said]
+            inputs = {
+                "vectors": np.stack([np.zeros_like(vectors[0]), *vectors]),
+                "rows": rows[:-1].reshape(lines.shape).astype(np.int64),
+                "features": features[start:stop],
+            }
+            outputs.append(self.coder.head.run(None, inputs))
+        return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
+
+    def predict_labels(self, lines: Sequence[Line]) -> list[dict[str, float]]:
+        """Calibrated probabilities of each line's labels, in context. Empty for a role that has none."""
+        if not lines:
+            return []
+        logits, _ = self._run_head([line.phrase for line in lines], *to_context(lines))
+        predictions: list[dict[str, float]] = [{} for _ in lines]
+        first = 0
+        for role, labels in self.coder.card.labels.items():
+            own = [i for i, line in enumerate(lines) if line.role == role]
+            if labels:
+                table = softmax(logits[own, first : first + len(labels)] / self.coder.card.temperature)
+                for i, row in zip(own, table.tolist(), strict=True):
+                    predictions[i] = dict(zip(labels, row, strict=True))
+            first += len(labels)
+        return predictions
+
+    def predict_roles(self, phrases: Sequence[Phrase]) -> Floats:
+        """For each phrase, the probability that it was said by each of the coder's roles."""
+        nowhere = np.full((len(phrases), len(SLOTS)), -1)
+        _, logits = self._run_head(phrases, nowhere, np.zeros((len(phrases), FEATURES), dtype=np.float32))
+        return softmax(logits)

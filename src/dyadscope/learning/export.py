@@ -1,0 +1,54 @@
+"""Writes a trained network as a model folder. Needs the torch extra."""
+
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from dyadscope.features.context import FEATURES, SLOTS
+from dyadscope.learning.card import Card
+from dyadscope.learning.fine_tune import Network
+from dyadscope.learning.quantize import quantize
+
+
+def _to_onnx(module: nn.Module, inputs: dict[str, Tensor], free_axes: int, outputs: list[str]) -> onnx.ModelProto:
+    program = torch.onnx.export(
+        module,
+        tuple(inputs.values()),
+        input_names=list(inputs),
+        output_names=outputs,
+        dynamic_shapes=[dict.fromkeys(range(free_axes), torch.export.Dim.DYNAMIC) for _ in inputs],
+        opset_version=20,
+        verbose=False,
+    )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    graph = model.graph
+    # The exporter attaches stack traces, which name folders on the training machine.
+    for part in (
+        model,
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        del part.metadata_props[:]
+    return model
+
+
+def write_model(network: Network, card: Card, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    network.eval()
+    encoder = _to_onnx(network.encoder, {"ids": torch.ones(3, 7, dtype=torch.long)}, 2, ["vectors", "cuts"])
+    head_inputs = {
+        "vectors": torch.ones(5, 2 * network.encoder.width),
+        "rows": torch.ones(3, len(SLOTS) + 1, dtype=torch.long),
+        "features": torch.ones(3, FEATURES),
+    }
+    onnx.save(quantize(encoder), folder / "encoder.onnx")
+    onnx.save(_to_onnx(network.head, head_inputs, 1, ["labels", "roles"]), folder / "head.onnx")
+    network.vocabulary.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    card.write(folder)

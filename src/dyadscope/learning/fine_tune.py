@@ -1,0 +1,167 @@
+"""Fine-tunes a pretrained encoder to label lines, tell roles apart and find where units start.
+
+Needs the torch extra.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+
+from dyadscope.conversation import Conversation, Role
+from dyadscope.learning.examples import UNKNOWN, Stretch, to_stretches
+from dyadscope.learning.network import Encoder, Head
+from dyadscope.learning.vocabulary import Encoded, Vocabulary
+
+logger = logging.getLogger(__name__)
+
+_ROW = 40
+
+
+@dataclass(frozen=True)
+class Settings:
+    base: str = "sentence-transformers/all-MiniLM-L6-v2"
+    layers: int | None = None
+    """Keep only this many of the base's layers, from the bottom."""
+    epochs: int = 4
+    batch_lines: int = 96
+    encoder_rate: float = 1.5e-4
+    head_rate: float = 1.5e-3
+    seed: int = 0
+
+
+class Network(nn.Module):
+    """An encoder and a head, with the labels that each role can get."""
+
+    def __init__(self, base: str, labels: Mapping[Role, Sequence[str]], *, layers: int | None = None) -> None:
+        super().__init__()
+        self.labels = labels
+        self.roles = list(labels)
+        self.pairs = [(role, label) for role in labels for label in labels[role]]
+        self.vocabulary = Vocabulary(AutoTokenizer.from_pretrained(base).backend_tokenizer)
+        pretrained = AutoModel.from_pretrained(
+            base, add_pooling_layer=False, attention_probs_dropout_prob=0.0, attn_implementation="eager"
+        )
+        pretrained.encoder.layer = pretrained.encoder.layer[:layers]
+        pretrained.get_input_embeddings().requires_grad_(False)
+        self.encoder = Encoder(pretrained)
+        self.head = Head(self.encoder.width, len(self.pairs), len(self.roles))
+        self._barred = torch.tensor([[owner is not role for owner, _ in self.pairs] for role in self.roles])
+
+    def _encode(self, encoded: Sequence[Encoded]) -> tuple[Tensor, Tensor, list[int]]:
+        """Vectors, flat cut logits, and each phrase's offset in them. Short phrases share a row."""
+        width = max(_ROW, *(len(phrase.ids) for phrase in encoded))
+        used: list[int] = []
+        offsets = [0] * len(encoded)
+        for i in sorted(range(len(encoded)), key=lambda i: -len(encoded[i].ids)):
+            size = len(encoded[i].ids)
+            row = next((row for row, taken in enumerate(used) if taken + size <= width), len(used))
+            used += [0] * (row == len(used))
+            offsets[i] = row * width + used[row]
+            used[row] += size
+        ids, positions, owners = np.zeros((3, len(used) * width), dtype=np.int64)
+        for i, (phrase, offset) in enumerate(zip(encoded, offsets, strict=True)):
+            place = slice(offset, offset + len(phrase.ids))
+            ids[place], positions[place], owners[place] = phrase.ids, range(len(phrase.ids)), i + 1
+        owner = torch.from_numpy(owners).view(-1, width)
+        parts, cuts = self.encoder.read(
+            torch.from_numpy(ids).view(-1, width),
+            position_ids=torch.from_numpy(positions).view(-1, width),
+            attention_mask=(owner[:, None, :, None] != owner[:, None, None, :]) * -1e4,
+        )
+        sums = torch.zeros(len(encoded) + 1, parts.shape[-1]).index_add(0, owner.flatten(), parts.flatten(0, 1))
+        sizes = torch.tensor([torch.inf] + [len(phrase.ids) for phrase in encoded])
+        return sums / sizes[:, None], cuts.flatten(0, 1), offsets
+
+    def forward(self, batch: Sequence[Stretch]) -> Tensor:
+        """The loss on a batch."""
+        lines = [line for stretch in batch for line in stretch.lines]
+        examples = [cuts for stretch in batch for cuts in stretch.cuts]
+        phrases = list(dict.fromkeys([line.phrase for line in lines] + [cuts.phrase for cuts in examples]))
+        number = {phrase: i for i, phrase in enumerate(phrases)}
+        encoded = self.vocabulary.encode(phrases)
+        vectors, cut_logits, offsets = self._encode(encoded)
+
+        rows = []
+        for stretch in batch:
+            own = np.array([number[line.phrase] + 1 for line in stretch.lines] + [0])
+            rows.append(np.column_stack([own[:-1], own[stretch.neighbours]]))
+        features = torch.from_numpy(np.concatenate([stretch.features for stretch in batch]))
+        label_logits, role_logits = self.head(vectors, torch.from_numpy(np.concatenate(rows)), features)
+        roles = torch.tensor([self.roles.index(line.role) for line in lines if line.role])
+        labels = torch.tensor([label for stretch in batch for label in stretch.labels])
+        label_logits = label_logits.masked_fill(self._barred[roles], -1e4)
+
+        places = [
+            (offsets[number[cuts.phrase]] + start, comma, target)
+            for cuts in examples
+            for start, comma, target in zip(
+                encoded[number[cuts.phrase]].starts, cuts.commas, cuts.targets, strict=False
+            )
+            if target != UNKNOWN
+        ]
+        starts, commas, targets = torch.tensor(places, dtype=torch.long).view(-1, 3).T
+        return (
+            functional.cross_entropy(label_logits, labels, ignore_index=UNKNOWN, reduction="sum")
+            + 0.2 * functional.cross_entropy(role_logits, roles, reduction="sum")
+            + 0.7
+            * functional.binary_cross_entropy_with_logits(cut_logits[starts, commas], targets.float(), reduction="sum")
+        ) / len(lines)
+
+
+def _to_batches(stretches: list[Stretch], size: int, random: Random) -> Iterator[list[Stretch]]:
+    random.shuffle(stretches)
+    batch, lines = [], 0
+    for stretch in stretches:
+        batch.append(stretch)
+        lines += len(stretch.lines)
+        if lines >= size or stretch is stretches[-1]:
+            yield batch
+            batch, lines = [], 0
+
+
+def fine_tune(
+    conversations: Sequence[Conversation],
+    labels: Mapping[Role, Sequence[str]],
+    settings: Settings,
+    *,
+    vary: Callable[[Conversation, Random], Conversation] = lambda conversation, _: conversation,
+) -> Network:
+    """Train on conversations that are cut into units. `vary` rewrites one afresh for each epoch."""
+    torch.manual_seed(settings.seed)
+    random = Random(settings.seed)
+    network = Network(settings.base, labels, layers=settings.layers).train()
+    numbers: dict[tuple[Role | None, str], int] = {pair: i for i, pair in enumerate(network.pairs)}
+    batches: list[list[Stretch]] = []
+    for _ in range(settings.epochs):
+        varied = [vary(conversation, random) for conversation in conversations]
+        stretches = [stretch for each in varied for stretch in to_stretches(each, numbers, random)]
+        batches += _to_batches(stretches, settings.batch_lines, random)
+
+    pretrained = [weight for weight in network.encoder.base.parameters() if weight.requires_grad]
+    fresh = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.base.")]
+    groups = [
+        {"params": pretrained, "lr": settings.encoder_rate},
+        {"params": fresh, "lr": settings.head_rate},
+    ]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
+    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 16, len(batches))
+    recent = 0.0
+    for step, batch in enumerate(batches, 1):
+        loss = network(batch)
+        loss.backward()
+        nn.utils.clip_grad_norm_(pretrained + fresh, 1.0, foreach=True)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        recent += loss.item()
+        if step % 100 == 0:
+            logger.info("Step %d of %d: loss %.3f", step, len(batches), recent / 100)
+            recent = 0.0
+    return network.eval()

@@ -1,0 +1,1 @@
+"""Each published method's rules and measures."""

@@ -1,0 +1,81 @@
+"""Decides where one unit ends and the next starts.
+
+Sentence marks and the manual's explicit rules come first. Whether the rest is one complete thought or two
+is the model's call, with a pause as the tie-breaker.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from dyadscope.features.sentences import ends_sentence
+from dyadscope.features.text import LEAD_INS, NO, YES, Token, trails_off, word_set
+
+PAUSE_MS = 2000
+
+_SURE = 0.6
+_AFTER_TRAILING_OFF = 0.25
+_AFTER_PAUSE = 0.15
+_YES_OR_NO = YES | NO
+_CLAUSE_STARTS = word_set(
+    "i i'm i'll you you're you've it it's that that's this these those he he's she she's we we're they they're "
+    "there there's here's the a an don't do not let's let put turn look try leave stop come"
+)
+_TAGS = word_set("okay right alright huh eh hm yeah please honey hon sweetie sweetheart buddy bud dear love")
+_REASON = re.compile(
+    r"(?:because|cause|cos|so that|so (?:\w+'ll|(?:\w+ ){1,2}(?:can|could|can't|won't|don't|doesn't|will)))\b"
+)
+_SHORT_ANSWER = re.compile(
+    r"(?:thank you|(?:i|you|he|she|it|we|they|that|there)(?:'\w+| (?:sure |really )?"
+    r"(?:am|is|are|was|were|do|does|did|can|ca|will|wo|have|has|may)(?:n't)?)(?: not)?)"
+)
+
+
+def is_reason(words: Sequence[str]) -> bool:
+    """Whether words open a so or because clause, which belongs to the unit before it."""
+    return bool(_REASON.match(" ".join(words[:4])))
+
+
+def _rest_of_sentence(tokens: Sequence[Token], start: int) -> tuple[list[str], bool]:
+    """The next few words, and whether they end in a question mark."""
+    words = []
+    for token in tokens[start : start + 12]:
+        words.append(token.word)
+        if ends_sentence(token):
+            return words, "?" in token.after
+    return words, False
+
+
+def _yes_stands_alone(last: Token, rest: list[str]) -> bool:
+    """ "Yes, it's red" is two units. "No more juice", "Yes, Ana" and "No, you're not" are one each."""
+    while rest and rest[-1] in _TAGS:
+        rest = rest[:-1]
+    if len(rest) < 2 or rest[0] in _YES_OR_NO or _SHORT_ANSWER.fullmatch(" ".join(rest)):
+        return False
+    return last.word in YES or "," in last.after or rest[0] in _CLAUSE_STARTS
+
+
+def find_starts(tokens: Sequence[Token], odds: Sequence[float], gaps_ms: Sequence[int]) -> Iterator[int]:
+    """The words that start a unit. Per word, `odds` is the model's view and `gaps_ms` the silence before."""
+    yield 0
+    said: set[str] = set()
+    for i in range(1, len(tokens)):
+        last, paused = tokens[i - 1], gaps_ms[i] >= PAUSE_MS
+        said.add(last.word)
+        doubt = _AFTER_PAUSE if paused else _AFTER_TRAILING_OFF if trails_off(last.after) else _SURE
+        opens_with_yes = last.word in _YES_OR_NO and said <= LEAD_INS | _YES_OR_NO
+        if not (ends_sentence(last) or opens_with_yes or odds[i] > doubt):
+            continue
+        rest, asks = _rest_of_sentence(tokens, i)
+        if said == set(rest):
+            cut = paused or len(said) > 1
+        elif is_reason(rest) and not asks and not opens_with_yes:
+            cut = False
+        elif ends_sentence(last):
+            cut = True
+        elif opens_with_yes:
+            cut = _yes_stands_alone(last, rest)
+        else:
+            cut = paused or not (said <= LEAD_INS or _TAGS.issuperset(rest))
+        if cut:
+            said = set()
+            yield i

@@ -1,0 +1,79 @@
+"""Checks the codes that came with a file, so that a mistyped one is never left out of a count."""
+
+import re
+from dataclasses import replace
+
+from rapidfuzz.distance import OSA
+
+from dyadscope.conversation import Code, Conversation, InputError, Notice, Role, Utterance
+from dyadscope.features.text import to_tokens
+from dyadscope.methods.dpics.scheme import CHILD_CODES, LABELS, MERGED_CODES, PARENT_CODES, RESPONSES
+
+
+def _key(label: str) -> str:
+    return "".join(filter(str.isalnum, label.upper().replace("LABELLED", "LABELED").replace("IOUR", "IOR")))
+
+
+def _spellings(role: Role, names: dict[str, str]) -> dict[str, str]:
+    return {label: label for label in (*LABELS[role], *names)} | {_key(name): code for code, name in names.items()}
+
+
+_KNOWN = {
+    Role.PARENT: _spellings(Role.PARENT, PARENT_CODES | MERGED_CODES),
+    Role.CHILD: _spellings(Role.CHILD, CHILD_CODES),
+}
+
+
+def _check_response(unit: Utterance, conversation: Conversation) -> Utterance:
+    if not unit.response or not unit.response.by_person:
+        return unit
+    label, allowed = _key(unit.response.label or ""), RESPONSES.get(unit.code.label if unit.code else "", ())
+    if label not in allowed:
+        raise InputError(
+            f'the response "{unit.response.label}" doesn\'t fit this row. A row coded DC or IC takes CO, NC '
+            "or NOC, and a row coded IQ takes AN, NA or NOA.",
+            file=conversation.source,
+            line=unit.line,
+        )
+    # A person who judged the response has accepted the code.
+    assert unit.code is not None
+    code = Code(unit.code.label) if unit.code.by_model else unit.code
+    return replace(unit, code=code, response=replace(unit.response, label=label))
+
+
+def _to_labels(given: str, role: Role) -> list[str | None]:
+    """The DPICS codes in a cell, which may hold one for each unit of its line. None is any other word."""
+    whole = _KNOWN[role].get(_key(given))
+    return [whole] if whole else [_KNOWN[role].get(_key(part)) for part in re.split(r"[\s,;/+]+", given) if part]
+
+
+def check_given(conversation: Conversation) -> Conversation:
+    """Spell given codes the standard way. If most are not DPICS codes, they are another scheme's, and set aside."""
+    roles, units = conversation.roles, list(conversation.utterances)
+    given = {
+        i: (role, unit.code, _to_labels(unit.code.label, role))
+        for i, unit in enumerate(units)
+        if unit.code and (role := roles[unit.speaker]) in _KNOWN
+    }
+    # A near miss, such as LPP, is a slip. Other words are from another scheme if they are the rule.
+    odd = [code.label for _, code, labels in given.values() if not all(labels)]
+    slips = [label for label in odd if any(OSA.distance(_key(label), known) < 2 for known in PARENT_CODES)]
+    other_scheme = 2 * len(odd) > len(given) and len(odd) > len(slips)
+    set_aside = []
+    for i, (role, code, labels) in given.items():
+        unit, known = units[i], [label for label in labels if label]
+        if other_scheme and not (labels and all(labels)):
+            set_aside.append(unit.line or 0)
+        elif not known or not all(labels) or len(known) > max(len(to_tokens(unit.text)), 1):
+            raise InputError(
+                f'"{code.label}" is not a DPICS code for a {role}. Use one of {", ".join(LABELS[role])}, '
+                "or leave it blank for the model to code.",
+                file=conversation.source,
+                line=unit.line,
+            )
+        # Outside our own table, a model's codes sit on lines that have yet to be cut.
+        keep = known and not (code.by_model and code.confidence is None)
+        units[i] = replace(unit, code=replace(code, label=" ".join(known)) if keep else None)
+    notices = (Notice("Codes that are not DPICS codes were not counted", tuple(set_aside)),) * bool(set_aside)
+    checked = tuple(_check_response(unit, conversation) for unit in units)
+    return replace(conversation, utterances=checked, notices=conversation.notices + notices)

@@ -1,0 +1,117 @@
+"""The goal criteria of child-led play, and whether doubtful units could change the verdict."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Literal
+
+from dyadscope.conversation import Code, InputError, Utterance
+from dyadscope.methods.dpics.scheme import AVOID, PARENT_CODES, is_doubtful
+
+_PLAUSIBLE = 0.1
+
+
+@dataclass(frozen=True)
+class Goals:
+    """Counts in five minutes: at least `lp`, `rf` and `bd`, and at most `avoid` questions, commands and NTA.
+
+    If the child has fewer than `rf` turns with words, the parent need reflect only the share `quiet` of them.
+    The defaults are the ones in common use, and were not checked against the PCIT protocol.
+    """
+
+    lp: int = 10
+    rf: int = 10
+    bd: int = 10
+    avoid: int = 3
+    quiet: float = 0.75
+
+    def __post_init__(self) -> None:
+        for name in ("lp", "rf", "bd", "avoid"):
+            if not (0 <= getattr(self, name) < 1000 and getattr(self, name) % 1 == 0):
+                raise InputError(f"the goal {name} must be a whole number from 0 to 999.")
+        if not 0 <= self.quiet <= 1:
+            raise InputError("the goal quiet is a share from 0 to 1, such as 0.75.")
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, float | str]) -> "Goals":
+        names = [field.name for field in fields(cls)]
+        try:
+            numbers = {name.lower(): float(str(value).replace(",", ".")) for name, value in values.items()}
+            whole = {name: int(value) if value.is_integer() else value for name, value in numbers.items()}
+            return cls(**whole)  # type: ignore[arg-type]
+        except InputError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise InputError(f"a goal is a name and a number, such as lp=8. Names: {', '.join(names)}.") from error
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A count against its goal. `low` and `high` are the counts if every doubtful unit went one way."""
+
+    name: str
+    description: str
+    count: int
+    low: int
+    high: int
+    goal: int
+    at_most: bool = False
+
+    def holds_for(self, count: int) -> bool:
+        return count <= self.goal if self.at_most else count >= self.goal
+
+    @property
+    def met(self) -> bool:
+        return self.holds_for(self.count)
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.holds_for(self.low) != self.holds_for(self.high)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`to_check` holds the doubtful units that could change it; it is empty unless the status is uncertain."""
+
+    status: Literal["met", "not met", "uncertain", "not scored"]
+    reason: str = ""
+    criteria: tuple[Criterion, ...] = ()
+    to_check: tuple[Utterance, ...] = ()
+
+
+def _candidates(code: Code) -> set[str]:
+    if not is_doubtful(code):
+        return {code.label}
+    plausible = {label for label, probability in code.probabilities.items() if probability >= _PLAUSIBLE}
+    return {code.label, code.runner_up or code.label, *plausible}
+
+
+def _could_move(code: Code, labels: Iterable[str]) -> bool:
+    candidates = _candidates(code)
+    return not candidates.isdisjoint(labels) and not candidates.issubset(labels)
+
+
+def judge(units: Sequence[Utterance], child_turns: int, goals: Goals) -> Verdict:
+    """Judge one caregiver's units from five minutes of child-led play."""
+    codes = [unit.code for unit in units if unit.code]
+    rf = goals.rf if child_turns >= goals.rf else math.ceil(goals.quiet * child_turns)
+    counted: dict[str, tuple[frozenset[str], str, int]] = {
+        name: (frozenset({name}), PARENT_CODES[name], goal)
+        for name, goal in (("LP", goals.lp), ("RF", rf), ("BD", goals.bd))
+    } | {"avoid": (AVOID, "Questions, commands and negative talk", goals.avoid)}
+    criteria = []
+    for name, (labels, description, goal) in counted.items():
+        count = sum(code.label in labels for code in codes)
+        moves = [code.label in labels for code in codes if _could_move(code, labels)]
+        low, high = count - moves.count(True), count + moves.count(False)
+        criteria.append(Criterion(name, description, count, low, high, goal, at_most=name == "avoid"))
+
+    reason = ""
+    if rf != goals.rf:
+        reason = f"The child had only {child_turns} turn(s) with words, so the reflection goal is {rf}."
+    missed = [criterion for criterion in criteria if not criterion.met]
+    if any(not criterion.in_doubt for criterion in missed):
+        return Verdict("not met", reason, tuple(criteria))
+    doubted = [counted[criterion.name][0] for criterion in criteria if criterion.in_doubt]
+    to_check = (unit for unit in units if unit.code and any(_could_move(unit.code, each) for each in doubted))
+    return Verdict("uncertain" if doubted else "met", reason, tuple(criteria), tuple(to_check))

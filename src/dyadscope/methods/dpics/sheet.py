@@ -1,0 +1,112 @@
+"""The DPICS sheet: one caregiver's counts, composites and goal verdict for one observation."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+
+from dyadscope.conversation import Conversation, Role, Utterance
+from dyadscope.conversation.clock import to_clock
+from dyadscope.features.text import to_phrase
+from dyadscope.methods.dpics.coding import has_words
+from dyadscope.methods.dpics.composites import OPEN, Composite, to_composites
+from dyadscope.methods.dpics.goals import Goals, Verdict, judge
+from dyadscope.methods.dpics.observation import Observation, Situation, Stretch, observe
+from dyadscope.methods.dpics.scheme import COMMANDS, LABELS, MERGED_CODES, RESPONSES, TO_EIGHT, is_doubtful
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`counts` has the ten codes and NONE, and the totals QU and CMD. `child_counts` is None if no child speaks."""
+
+    conversation: str
+    caregiver: str
+    situation: Situation
+    observation: Observation
+    counts: Mapping[str, int]
+    child_counts: Mapping[str, int] | None
+    after_commands: Mapping[str, int]
+    after_questions: Mapping[str, int]
+    composites: tuple[Composite, ...]
+    verdict: Verdict
+    doubtful: int
+
+    def to_rate(self, count: int) -> float | None:
+        """A count per five minutes; None when the length is unknown."""
+        minutes = self.observation.minutes
+        return None if minutes is None else count * 5 / minutes
+
+    @property
+    def rates(self) -> dict[str, float | None]:
+        return {label: self.to_rate(count) for label, count in self.counts.items()}
+
+
+def _tally(units: Iterable[Utterance]) -> Counter[str]:
+    return Counter(unit.code.label for unit in units if unit.code)
+
+
+def _tally_responses(units: Iterable[Utterance], labels: Iterable[str]) -> Counter[str]:
+    return Counter(
+        (unit.response and unit.response.label) or OPEN for unit in units if unit.code and unit.code.label in labels
+    )
+
+
+def _count_child_turns(observation: Observation, roles: Mapping[str, Role | None]) -> int:
+    """The child's turns that gave a caregiver words to reflect."""
+    spoken = (
+        (roles[unit.speaker], phrase)
+        for unit in observation.units
+        if roles[unit.speaker] in LABELS and (phrase := to_phrase(unit.text))
+    )
+    turns = groupby(spoken, key=lambda pair: pair[0])
+    return sum(role is Role.CHILD and any(has_words(phrase) for _, phrase in turn) for role, turn in turns)
+
+
+def _why_not_scored(observation: Observation, situation: Situation, has_child: bool) -> str:
+    if situation is not Situation.CLP:
+        return "The goal criteria are for child-led play."
+    if observation.minutes is None:
+        return (
+            "The criteria hold for five minutes, and this transcript's length is unknown. "
+            "If it is five minutes long, add --minutes 5."
+        )
+    if not observation.is_five_minutes:
+        reason = f"The criteria hold for five minutes, and this is {to_clock(observation.minutes * 60_000)}."
+        if observation.basis == "user":
+            return reason
+        if observation.minutes > 5:
+            return f"{reason} Choose five with, for example, --start {to_clock(observation.start_ms or 0)} --minutes 5."
+        return f"{reason} If the rest of the five minutes was silent, give --minutes 5 alone."
+    return "" if has_child else "The transcript has no child's lines, so reflections can't be told."
+
+
+def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch, goals: Goals) -> list[Sheet]:
+    """One sheet for each caregiver of a coded conversation."""
+    observation, roles = observe(conversation, stretch), conversation.roles
+    has_child = Role.CHILD in roles.values()
+    child = _tally(unit for unit in observation.units if roles[unit.speaker] is Role.CHILD)
+    withheld = _why_not_scored(observation, situation, has_child)
+    sheets = []
+    for caregiver in (name for name, role in roles.items() if role is Role.PARENT):
+        units = [unit for unit in observation.units if unit.speaker == caregiver]
+        parent = _tally(units)
+        eight = Counter(TO_EIGHT.get(label, label) for label in parent.elements())
+        obeyed, answered = _tally_responses(units, COMMANDS), _tally_responses(units, {"IQ"})
+        sheets.append(
+            Sheet(
+                conversation.name,
+                caregiver,
+                situation,
+                observation,
+                {label: parent[label] for label in LABELS[Role.PARENT]} | {each: eight[each] for each in MERGED_CODES},
+                {label: child[label] for label in LABELS[Role.CHILD]} if has_child else None,
+                {label: obeyed[label] for label in (*RESPONSES["DC"], OPEN)},
+                {label: answered[label] for label in (*RESPONSES["IQ"], OPEN)},
+                to_composites(parent, child, obeyed, answered, situation),
+                Verdict("not scored", withheld)
+                if withheld
+                else judge(units, _count_child_turns(observation, roles), goals),
+                sum(is_doubtful(unit.code) for unit in units),
+            )
+        )
+    return sheets

@@ -1,0 +1,1 @@
+"""A file to conversations, and back. Each format has a module; `reading` picks the reader by content."""

@@ -1,0 +1,79 @@
+"""Writes CHAT: a new file, or a copy of a CHAT input with codes added."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+
+from dyadscope.conversation import Code, Conversation, Role
+from dyadscope.formats.chat import CREDIT_TIER, NAME_COMMENT, Tier, to_blocks
+from dyadscope.formats.chat_words import to_main_lines
+from dyadscope.formats.credit import codes_by_line, credited_labels, to_credit, to_labels
+from dyadscope.formats.source import Source
+
+_PARTICIPANTS = {
+    Role.PARENT: ("PAR", "Caretaker"),
+    Role.CHILD: ("CHI", "Target_Child"),
+    Role.THERAPIST: ("THR", "Therapist"),
+    Role.INTERVIEWER: ("INV", "Investigator"),
+    Role.CLIENT: ("CLI", "Participant"),
+    Role.OTHER: ("OTH", "Other"),
+    None: ("SPK", "Unidentified"),
+}
+
+
+def _to_cod(codes: Sequence[Code]) -> str:
+    return " ".join(f"${label}" for label in to_labels(codes).split())
+
+
+def _code_lines(codes: Sequence[Code]) -> list[str]:
+    return [f"%cod:\t{_to_cod(codes)}", f"{CREDIT_TIER}:\t{to_credit(codes)}"]
+
+
+def to_chat(conversation: Conversation) -> str:
+    ids: dict[str, str] = {}
+    for speaker in conversation.speakers:
+        stem = speaker.name if re.fullmatch(r"[A-Z]{3}", speaker.name) else _PARTICIPANTS[speaker.role][0]
+        ids[speaker.name] = next(id_ for n in count(1) if (id_ := f"{stem}{n if n > 1 else ''}") not in ids.values())
+    people = [(ids[speaker.name], _PARTICIPANTS[speaker.role][1]) for speaker in conversation.speakers]
+    lines = ["@UTF8", "@Begin", "@Languages:\teng", "@Participants:\t" + ", ".join(map(" ".join, people))]
+    lines += [f"@ID:\teng|dyadscope|{id_}|||||{role}|||" for id_, role in people]
+    if any(said.end_ms is not None for said in conversation.utterances):
+        lines.append("@Media:\t{}, audio".format(re.sub(r"[^\w-]", "_", conversation.name)))
+    lines += [NAME_COMMENT.format(id_, name) for name, id_ in ids.items() if id_ != name]
+    for said in conversation.utterances:
+        sentences, start = to_main_lines(said.text), said.start_ms
+        for i, sentence in enumerate(sentences):
+            bullet = ""
+            if start is not None:  # With no end, the bullet marks an instant.
+                length = max((said.end_ms or 0) - start, 0)
+                bullet = f" \x15{start + length * i // len(sentences)}_{start + length * (i + 1) // len(sentences)}\x15"
+            lines.append(f"*{ids[said.speaker]}:\t{sentence}{bullet}")
+            if said.code:  # The unit counts once, on its first line.
+                lines += _code_lines([Code("NONE", said.code.coder) if i else said.code])
+    return "\n".join([*lines, "@End", ""])
+
+
+def _recode(block: list[Tier], codes: Sequence[Code], lines: list[str]) -> None:
+    """Put a model's codes under one main line, in place of an earlier model's and after any others."""
+    cod = next((tier for tier in reversed(block) if tier.name == "%cod"), None)
+    credit = next((tier for tier in block if tier.name == CREDIT_TIER), None)
+    new_cod, new_credit = _code_lines(codes)
+    if cod:
+        earlier = " ".join(f"${label}" for label in credited_labels(credit.value if credit else ""))
+        kept = lines[cod.stop - 1].rstrip(" ").removesuffix(earlier).rstrip(" ")
+        lines[cod.stop - 1] = kept + " " * (not kept.endswith("\t")) + _to_cod(codes)
+    else:
+        lines[block[-1].stop - 1] += f"\n{new_cod}"
+    if credit:
+        lines[credit.start] = "\n".join([new_credit, *lines[credit.start].split("\n")[1:]])
+    else:
+        lines[block[-1].stop - 1] += f"\n{new_credit}"
+
+
+def copy_chat(conversation: Conversation, source: Source) -> str:
+    """Every line of the input, with `%cod` for each line that a model coded. A person's codes are already there."""
+    lines, codes = source.text.split("\n"), codes_by_line(conversation)
+    for block in to_blocks(source, lines):
+        if (own := codes.get(block[0].start + 1)) and own[0].by_model:
+            _recode(block, own, lines)
+    return "\n".join(lines).replace("\n", "\r\n" if b"\r\n" in source.data else "\n")

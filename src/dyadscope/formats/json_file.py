@@ -1,0 +1,75 @@
+"""JSON files: our own, which hold a conversation whole, and Whisper's."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from dyadscope.conversation import PERSON, Code, Conversation, Response, Role, Utterance, Word
+from dyadscope.conversation.clock import to_seconds
+from dyadscope.formats.draft import Draft, tidy
+from dyadscope.formats.source import Source
+from dyadscope.formats.table import to_records
+from dyadscope.formats.whisper import read_whisper, to_ms
+
+
+def utterances_to_json(conversation: Conversation) -> list[dict[str, Any]]:
+    records = list(to_records(conversation))
+    for said, record in zip(conversation.utterances, records, strict=True):
+        del record["conversation"]
+        record["response"] = said.response and asdict(said.response)
+        if said.words:
+            record["words"] = [[to_seconds(word.start_ms), to_seconds(word.end_ms), word.text] for word in said.words]
+    return records
+
+
+def to_json(conversation: Conversation) -> dict[str, Any]:
+    return {
+        "name": conversation.name,
+        "speakers": [asdict(speaker) for speaker in conversation.speakers],
+        "notices": [str(notice) for notice in conversation.notices],
+        "utterances": utterances_to_json(conversation),
+    }
+
+
+def _from_json(conversation: dict[str, Any], source: Source) -> Conversation:
+    """Lines are numbered afresh, since they are now this file's."""
+    draft = Draft(source, tidy(conversation["name"]))
+    draft.roles = {
+        tidy(speaker["name"]): Role(speaker["role"]) for speaker in conversation["speakers"] if speaker["role"]
+    }
+    for line, record in enumerate(conversation["utterances"], 1):
+        code = response = None
+        if label := record.get("code"):
+            confidence = None if record.get("confidence") is None else float(record["confidence"])
+            code = Code(
+                tidy(label),
+                tidy(record.get("coder") or PERSON),
+                confidence,
+                tidy(record.get("runner_up") or "") or None,
+            )
+        if given := record.get("response"):
+            response = Response(tidy(given["label"] or "") or None, tidy(given["reason"]), bool(given["by_person"]))
+        words = tuple(
+            Word(to_ms(start) or 0, to_ms(end) or 0, tidy(text)) for start, end, text in record.get("words", ())
+        )
+        times = to_ms(record.get("start")), to_ms(record.get("end"))
+        draft.add(Utterance(tidy(record["speaker"]), tidy(record["text"]), *times, line, code, response, words))
+    return draft.finish()
+
+
+def is_our_json(source: Source) -> bool:
+    return '"conversations"' in source.text[:2000]
+
+
+def read_json(source: Source) -> list[Conversation]:
+    try:
+        document = json.loads(source.text)
+    except json.JSONDecodeError as error:
+        raise source.error(f"the JSON is broken ({error.msg.lower()}). Export it again.", error.lineno) from error
+    if isinstance(document, list):
+        return read_whisper(document, source)
+    if "segments" in document:
+        return read_whisper(document["segments"], source)
+    if "conversations" in document:
+        return [_from_json(conversation, source) for conversation in document["conversations"]]
+    raise source.error('this JSON has no "segments". dyadscope reads the JSON of Whisper and WhisperX, and its own.')

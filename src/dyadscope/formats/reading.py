@@ -1,0 +1,96 @@
+"""Finds out what kind of file a source is, from its content, and reads it."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+from dyadscope.conversation import Conversation, InputError
+from dyadscope.formats import audacity, captions, rttm
+from dyadscope.formats.delimited import find_delimiter
+from dyadscope.formats.json_file import is_our_json
+from dyadscope.formats.rejoin import rejoin
+from dyadscope.formats.source import ReadOptions, Source
+
+# The module of each kind's reader. Each is imported when needed, since some of their libraries load slowly.
+READERS = {
+    "audacity": ("audacity", "Audacity labels"),
+    "captions": ("captions", "WebVTT or SRT"),
+    "chat": ("chat", "CHAT"),
+    "delimited": ("delimited", "a table"),
+    "elan": ("elan", "an ELAN file"),
+    "excel": ("excel", "an Excel workbook"),
+    "json": ("json_file", "Whisper's JSON or our own"),
+    "rttm": ("rttm", "RTTM"),
+    "textgrid": ("textgrid", "a TextGrid"),
+    "typed": ("typed", "typed text"),
+    "word": ("word", "a Word document"),
+}
+_SIGNS = {
+    "elan": re.compile(r"\A\s*<(?s:.*)<ANNOTATION_DOCUMENT|\A\s*<ANNOTATION_DOCUMENT"),
+    "textgrid": re.compile(r'\A\s*File type = "ooTextFile'),
+    "json": re.compile(r'\A\s*(?:\{\s*["}]|\[\s*\{\s*")'),
+    "chat": re.compile(r"^(?:@(?:UTF8|Begin|Participants)\b|\*[A-Z\d]{1,7}:(?!\*))", re.M),
+    "captions": re.compile(rf"\A\s*WEBVTT|{captions.TIMING.pattern}", re.M),
+    "rttm": rttm.TURN,
+}
+_UNREAD = re.compile(r"\s*(?:%PDF|\{\\rtf|<\?xml|<!doctype html|<html|#4\n)", re.I)
+_RECORDINGS = frozenset({".wav", ".mp3", ".m4a", ".flac", ".ogg", ".opus", ".mp4", ".mov", ".webm"})
+
+
+def detect(source: Source) -> str:
+    if source.data.startswith(b"PK\x03\x04"):
+        names = source.archive.namelist()
+        if "xl/workbook.xml" in names:
+            return "excel"
+        if any(name.startswith("word/document") for name in names):
+            return "word"
+        raise source.error("this zipped file is not a .docx or .xlsx. Unzip it, or save it as one of those.")
+    top = source.text[:20_000]
+    if not source.text.strip():
+        raise source.error("the file is empty.")
+    if kind := next((kind for kind, sign in _SIGNS.items() if sign.search(top)), None):
+        return kind
+    if _UNREAD.match(top):
+        raise source.error("dyadscope can't read this kind of file. Save it as plain text, Word (.docx) or CSV.")
+    columns = found[1].places if (found := find_delimiter(source)) else {}
+    if len(columns) > 1 and ("text" in columns or ":" not in "".join(found[1].cells if found else ())):
+        return "delimited"
+    if audacity.LABEL.search("\n".join(top.strip().split("\n")[:5])):
+        return "audacity"
+    return "delimited" if {".csv", ".tsv"} & {suffix.lower() for suffix in source.path.suffixes[-2:]} else "typed"
+
+
+def read(
+    path: Path, *, name: str | None = None, options: ReadOptions | None = None, turns: Path | None = None
+) -> list[Conversation]:
+    """Read the conversations in a file. `turns` is an RTTM file that gives their speakers."""
+    if path.suffix.lower() in _RECORDINGS:
+        raise InputError("this is a recording, and dyadscope reads transcripts. Transcribe it first.", file=path)
+    description = "a transcript"
+    try:
+        source = Source(path, name or to_stem(path), options or ReadOptions())
+        kind = detect(source)
+        module, description = READERS[kind]
+        conversations: list[Conversation] = getattr(import_module(f"{__package__}.{module}"), f"read_{kind}")(source)
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError("there is no such file. Check its name and folder.", file=path) from error
+    except PermissionError as error:
+        raise InputError("you may not read this file, or another program has it open.", file=path) from error
+    except Exception as error:  # The libraries raise errors of every class on a damaged file.
+        problem = f"it can't be read as {description}, and may be damaged. Save or export it again."
+        raise InputError(problem, file=path) from error
+    if not any(conversation.utterances for conversation in conversations):
+        notices = [str(notice) for conversation in conversations for notice in conversation.notices]
+        raise source.error(" ".join(["no speech was found in it.", *(f"{notice}." for notice in notices[:3])]))
+    conversations = [conversation for conversation in conversations if conversation.utterances]
+    if turns:
+        recordings = read(turns)
+        conversations = [rttm.give_speakers(conversation, recordings) for conversation in conversations]
+    in_pieces = kind == "captions" or (kind == "json" and not is_our_json(source))
+    return [rejoin(conversation) for conversation in conversations] if in_pieces else conversations
+
+
+def to_stem(path: Path) -> str:
+    return path.with_suffix("").stem if path.suffix.lower() == ".gz" else path.stem

@@ -1,0 +1,86 @@
+"""RTTM: who speaks when, with no words. It gives speakers to a timed transcript."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, groupby
+
+from dyadscope.conversation import Conversation, InputError, Notice, Role, Speaker, Utterance
+from dyadscope.conversation.clock import parse_time
+from dyadscope.formats.draft import Draft, tidy
+from dyadscope.formats.source import Source
+
+TURN = re.compile(r"^ *SPEAKER[ \t]+\S+[ \t]+\S+[ \t]+[\d.,]+[ \t]+[\d.,]+[ \t]", re.M)
+
+_NEAR_MS = 500
+
+
+def read_rttm(source: Source) -> list[Conversation]:
+    """A conversation for each recording in the file. Its utterances have no text."""
+    drafts: dict[str, Draft] = {}
+    skipped = []
+    for line, text in enumerate(source.text.split("\n"), 1):
+        fields = tidy(text).split()
+        if fields[:1] != ["SPEAKER"]:
+            skipped += [line] * bool(fields)
+            continue
+        start, duration = map(parse_time, fields[3:5]) if len(fields) >= 8 else (None, None)
+        if start is None or duration is None:
+            raise source.error("fields 4, 5 and 8 must be the start, the duration and the speaker.", line)
+        if fields[1] not in drafts:
+            drafts[fields[1]] = Draft(source, fields[1])
+        drafts[fields[1]].utterances.append(Utterance(fields[7], "", start, start + duration, line))
+    for line in skipped:
+        next(iter(drafts.values())).notice("Skipped as not a speaker's turn", line)
+    for draft in drafts.values():
+        draft.name = draft.name if len(drafts) > 1 else source.name
+        draft.utterances.sort(key=lambda said: said.start_ms or 0)
+    return [draft.finish() for draft in drafts.values()]
+
+
+class _Turns:
+    def __init__(self, conversation: Conversation) -> None:
+        self.turns = [(said.start_ms or 0, said.end_ms or 0, said.speaker) for said in conversation.utterances]
+        self.starts = [start for start, _, _ in self.turns]
+        self.reach = list(accumulate((end for _, end, _ in self.turns), max))
+
+    def find_speaker(self, start: int, end: int) -> str | None:
+        """Who speaks most in a span or, failing that, just beside it."""
+        for low, high in ((start, end), (start - _NEAR_MS, end + _NEAR_MS)):
+            spoken = Counter[str]()
+            for begin, finish, speaker in self.turns[bisect_right(self.reach, low) : bisect_left(self.starts, high)]:
+                spoken[speaker] += max(min(finish, high) - max(begin, low), 0)
+            if spoken.total():
+                return spoken.most_common(1)[0][0]
+        return None
+
+    def split(self, said: Utterance) -> Iterator[Utterance]:
+        start = said.start_ms
+        speaker = (start is not None and self.find_speaker(start, said.end_ms or start + 2 * _NEAR_MS)) or ""
+        owners = [speaker := self.find_speaker(word.start_ms, word.end_ms) or speaker for word in said.words]
+        if len(set(owners)) < 2 or said.code:
+            yield replace(said, speaker=Counter(owners).most_common(1)[0][0] if owners else speaker)
+            return
+        for owner, pairs in groupby(zip(owners, said.words, strict=True), key=lambda pair: pair[0]):
+            words = tuple(word for _, word in pairs)
+            text, end = " ".join(word.text for word in words), max(word.end_ms for word in words)
+            yield Utterance(owner, text, words[0].start_ms, end, said.line, words=words)
+
+
+def give_speakers(conversation: Conversation, recordings: list[Conversation]) -> Conversation:
+    """Replace a transcript's speakers with an RTTM's. Word times let a line be split between two."""
+    stem = conversation.name.rpartition("/")[2]
+    fitting = [each for each in recordings if len(recordings) == 1 or each.name == stem]
+    if not fitting or any(said.text for said in fitting[0].utterances):
+        raise InputError(f'it is not an RTTM file with turns for "{stem}".', file=recordings[0].source)
+    if all(said.start_ms is None for said in conversation.utterances):
+        raise InputError("it has no times, so an RTTM can't give it speakers.", file=conversation.source)
+    turns = _Turns(fitting[0])
+    utterances = tuple(part for said in conversation.utterances for part in turns.split(said))
+    unknown = tuple(said.line or 0 for said in utterances if not said.speaker)
+    notices = (Notice("Nobody speaks then in the RTTM, so kept but not coded", unknown),) * bool(unknown)
+    names = dict.fromkeys(said.speaker for said in utterances)
+    speakers = tuple(Speaker(name) if name else Speaker(name, Role.OTHER, "file") for name in names)
+    return replace(conversation, speakers=speakers, utterances=utterances, notices=conversation.notices + notices)

@@ -1,0 +1,1 @@
+"""Sheets for people and tables for programs: the terminal view, the HTML report and the summary tables."""

@@ -16,7 +16,7 @@ from sklearn.metrics import cohen_kappa_score, f1_score, recall_score
 
 import dyadscope
 from dyadscope.learning.card import Card
-from dyadscope.methods.dpics.scheme import AVOID, DEFAULT_MODEL, PARENT_CODES
+from dyadscope.methods.dpics.scheme import AVOID, DEFAULT_MODEL, PARENT_CODES, TO_EIGHT
 
 # Models and their temperature are chosen on these ten families. The other nine are only reported.
 TUNING = re.compile(r"NewEngland-32-(02|16|26|31|38|49)|Bates-Free28-(amy|gloria|nan)28|Demetras2-.*")
@@ -27,18 +27,6 @@ SPEECH_ACTS = {
     "ST": ("TA", "RF", "BD"),
     "PF": ("NTA",),
 }
-# Table 1 of Lin et al. (2023), Applied Sciences 13(20), 11129, CC BY 4.0. The paper's CMD and QU are IC and DQ.
-TABLE_1 = [
-    ("Close your eyes.", "That is not where it goes honey", "NTA"),
-    ("You’re stupid.", "We don’t say bad words.", "NTA"),
-    ("Clean up clean up everybody everywhere.", "Good job.", "UP"),
-    ("Clean up clean up everybody everywhere.", "Could you make it high", "IC"),
-    ("Clean up clean up everybody everywhere.", "Do you know where it goes", "DQ"),
-    ("AM I smart?", "No.", "NTA"),
-    ("Am I stupid?", "No.", "TA"),
-    ("I am nice.", "No, you’re not.", "NTA"),
-    ("I am bad.", "No, you’re not.", "TA"),
-]
 
 
 class Case(NamedTuple):
@@ -198,15 +186,25 @@ def score_whole_turns(model: Path, file: str, edit: Callable[[str], str]) -> Non
         show(f"Truly {'met' if met else 'not met'}, called {status}", str(number))
 
 
+def load_table_1() -> Corpus:
+    """The paper's examples: one conversation in the left column, and four exchanges in the right."""
+    paper = (SHARED.parent / "papers" / "lin2023-dpics-coding.txt").read_text(encoding="utf-8")
+    corpus: Corpus = {}
+    for row, line in enumerate(re.findall(r"^(?:Child|Parent): .*\t.*", paper, re.M)):
+        for name, cell in zip(("left", f"right {row // 2}"), line.split("\t"), strict=True):
+            speaker, text, code = re.findall(r"(\w+): (.*?)(?: \((\w+)\))?$", cell)[0]
+            corpus.setdefault(name, []).append({"speaker": speaker.lower(), "text": text, "code": code})
+    return corpus
+
+
 def score_pairs(model: Path) -> None:
     print("Context pairs")
-    table = {
-        str(i): [{"speaker": "child", "text": child, "code": ""}, {"speaker": "parent", "text": parent, "code": code}]
-        for i, (child, parent, code) in enumerate(TABLE_1)
-    }
-    for name, corpus in (("Table 1 of Lin et al.", table), ("New ones", load(WRITTEN / "context-pairs.csv"))):
-        last = {case.conversation: case for case in predict(corpus, model)}.values()
-        show(name, f"{sum(case.right for case in last)} of {len(last)}", "all", all(case.right for case in last))
+    for name, corpus in (("Table 1 of Lin et al.", load_table_1()), ("New ones", load(WRITTEN / "context-pairs.csv"))):
+        cases = predict(corpus, model)
+        if name == "New ones":  # Each exchange ends in the line that its context decides.
+            cases = list({case.conversation: case for case in cases}.values())
+        right = sum(case.right or case.truth == TO_EIGHT.get(case.code.label) for case in cases)
+        show(name, f"{right} of {len(cases)}", "all", right == len(cases))
 
 
 def main() -> None:

@@ -1,10 +1,15 @@
 """The benchmarks' data, and how they print a figure beside its target."""
 
 import csv
+import subprocess
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from dyadscope import Conversation, Role, Speaker, Utterance
 
@@ -38,3 +43,16 @@ def to_conversation(name: str, lines: Iterable[tuple[str, str]]) -> Conversation
 def show(measure: str, value: str, target: str = "", met: bool | None = None) -> None:
     verdict = "" if met is None else "met" if met else "MISSED"
     print(f"  {measure:<58} {value:>22}  {target:<14} {verdict}".rstrip(), flush=True)
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while True:
+        with suppress(psutil.Error):
+            peak = max(peak, process.memory_info().rss)
+        with suppress(psutil.TimeoutExpired):
+            if status := process.wait(0.01):
+                sys.exit(f"{' '.join(command)} failed with status {status}.")
+            return time.perf_counter() - start, peak / 1e6

@@ -2,49 +2,83 @@
 
 import argparse
 import logging
+import multiprocessing
+import os
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
+from random import Random
 
+import torch
+from teaching import Teachers
 from variation import vary
 
 import dyadscope
+from dyadscope import Conversation, Role
 from dyadscope.learning.card import Card
+from dyadscope.learning.coder import Coder, Predictor
 from dyadscope.learning.export import write_model
 from dyadscope.learning.fine_tune import Settings, fine_tune
 from dyadscope.methods.dpics.scheme import DEFAULT_MODEL, LABELS
 
-DATA = Path(__file__).parent / "data"
-SETTINGS = Settings(layers=4, epochs=4, encoder_rate=2.2e-4)
+HERE = Path(__file__).resolve().parent
+TEACHERS = {
+    "minilm": Settings(epochs=3, run_ons=0, seed=1),
+    "e5": Settings(base="intfloat/e5-small-v2", layers=6, epochs=3, encoder_rate=1.8e-4, run_ons=0, seed=2),
+}
+STUDENT = Settings(layers=4, epochs=5, encoder_rate=2.2e-4)
 TEMPERATURE = 1.0
 """The best on the tuning half of the real families, as benchmarks/accuracy.py reports it."""
+
+# A coach's lines get no code, but teach the model to tell that role.
+ROLES = LABELS | {Role.THERAPIST: ()}
+
+Rewrite = Callable[[Conversation, Random], Conversation]
+
+
+def train(
+    conversations: tuple[Conversation, ...], settings: Settings, rewrite: Rewrite, folder: Path, threads: int
+) -> None:
+    logging.basicConfig(format=f"%(asctime)s {folder.name}: %(message)s", force=True)
+    logging.getLogger("dyadscope").setLevel(logging.INFO)
+    torch.set_num_threads(threads)
+    lines = sum(len(conversation.utterances) for conversation in conversations)
+    card = Card(
+        name="dpics-1",
+        labels={role.value: list(labels) for role, labels in ROLES.items()},
+        base=settings.base,
+        trained_on=f"{lines:,} lines of invented English dialogue, model-written and model-labelled; no real family's",
+        checked_against="model-labelled transcripts, not yet trained coders",
+        settings=asdict(settings),
+    )
+    write_model(fine_tune(conversations, ROLES, settings, vary=rewrite), card, folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=DEFAULT_MODEL, help="the model folder (default: the package's)")
-    parser.add_argument("--trial", action="store_true", help="one pass over 1%% of the data, to test the recipe")
+    parser.add_argument("--teachers", type=Path, default=HERE.parent / "build" / "teachers", help="where they go")
+    parser.add_argument("--keep-teachers", action="store_true", help="use the teachers of the last run")
+    parser.add_argument("--trial", action="store_true", help="a tiny run on 1%% of the data, to test the recipe")
     options = parser.parse_args()
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("dyadscope").setLevel(logging.INFO)
 
-    conversations = dyadscope.convert(sorted(DATA.glob("dpics-*.csv"))).conversations
-    settings = SETTINGS
-    if options.trial:
-        conversations, settings = conversations[::100], replace(SETTINGS, epochs=1)
-    # A coach's lines get no code, but teach the model to tell that role.
-    labels = LABELS | {dyadscope.Role.THERAPIST: ()}
-    network = fine_tune(conversations, labels, settings, vary=vary)
-    lines = sum(len(conversation.utterances) for conversation in conversations)
-    card = Card(
-        name="dpics-1",
-        labels={role.value: list(own) for role, own in labels.items()},
-        base=settings.base,
-        trained_on=f"{lines:,} lines of invented English dialogue, model-written and model-labelled; no real family's",
-        checked_against="model-labelled transcripts, not yet trained coders",
-        temperature=TEMPERATURE,
-        settings=asdict(settings),
-    )
-    write_model(network, card, options.out)
+    conversations = dyadscope.convert(sorted((HERE / "data").glob("dpics-*.csv"))).conversations
+    conversations = conversations[:: 100 if options.trial else 1]
+    shrink = {"epochs": 1, "layers": 1, "base": STUDENT.base} if options.trial else {}
+    folders, cores = {name: options.teachers / name for name in TEACHERS}, os.cpu_count() or 1
+    if not options.keep_teachers:
+        with ProcessPoolExecutor(len(TEACHERS), multiprocessing.get_context("spawn")) as pool:
+            threads = max(cores // len(TEACHERS), 1)
+            jobs = [
+                pool.submit(train, conversations, replace(settings, **shrink), vary, folders[name], threads)
+                for name, settings in TEACHERS.items()
+            ]
+            for job in jobs:
+                job.result()
+    teachers = Teachers([Predictor(Coder(folder), remembered=200_000) for folder in folders.values()], conversations)
+    train(conversations, replace(STUDENT, **shrink), teachers.teach, options.out, cores)
+    replace(Card.from_folder(options.out), temperature=TEMPERATURE).write(options.out)
     print(f"Wrote {options.out}. Run `python benchmarks/accuracy.py --write-card` to score it.")
 
 

@@ -59,12 +59,12 @@ def _to_cues(draft: Draft) -> Iterator[_Cue]:
             cue, aside = _Cue(i + 1, lines[i - 1], text, []), False
         elif before_timing and (_IDENTIFIER.fullmatch(text) or (is_vtt and opens_block and " " not in text)):
             continue
+        elif before_timing and is_vtt and opens_block and text:
+            draft.notice("Skipped as a cue's name, not speech", i + 1)
         elif not text or (is_vtt and opens_block and _ASIDE.match(text)):
             aside = bool(text)
             if aside:
                 draft.notice("Skipped as a comment or style, not speech", i + 1)
-        elif before_timing and opens_block and is_vtt and (not cue or cue.payload):
-            continue
         elif cue and not aside:
             cue.payload.append(text)
         elif not (aside or is_vtt):

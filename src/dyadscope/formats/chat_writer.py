@@ -9,6 +9,7 @@ from dyadscope.formats.chat import CREDIT_TIER, NAME_COMMENT, Tier, to_blocks
 from dyadscope.formats.chat_words import to_main_lines
 from dyadscope.formats.credit import codes_by_line, credited_labels, to_credit, to_labels
 from dyadscope.formats.source import Source
+from dyadscope.formats.spans import to_spans
 
 _PARTICIPANTS = {
     Role.PARENT: ("PAR", "Caretaker"),
@@ -37,17 +38,19 @@ def to_chat(conversation: Conversation) -> str:
     people = [(ids[speaker.name], _PARTICIPANTS[speaker.role][1]) for speaker in conversation.speakers]
     lines = ["@UTF8", "@Begin", "@Languages:\teng", "@Participants:\t" + ", ".join(map(" ".join, people))]
     lines += [f"@ID:\teng|dyadscope|{id_}|||||{role}|||" for id_, role in people]
-    if any(said.end_ms is not None for said in conversation.utterances):
+    ends = {}
+    if any(said.start_ms is not None for said in conversation.utterances):
+        ends = {id(said): end for _, end, said in to_spans(conversation, "CHAT")}
         lines.append("@Media:\t{}, audio".format(re.sub(r"[^\w-]", "_", conversation.name)))
     lines += [NAME_COMMENT.format(id_, name) for name, id_ in ids.items() if id_ != name]
     for said in conversation.utterances:
-        sentences, start = to_main_lines(said.text), said.start_ms
+        sentences = to_main_lines(said.text)
         for i, sentence in enumerate(sentences):
             bullet = ""
-            if start is not None:  # With no end, the bullet marks an instant.
-                length = max((said.end_ms or 0) - start, 0)
-                bullet = f" \x15{start + length * i // len(sentences)}_{start + length * (i + 1) // len(sentences)}\x15"
-            lines.append(f"*{ids[said.speaker]}:\t{sentence}{bullet}")
+            if said.start_ms is not None:
+                start, length = said.start_ms, max(ends[id(said)] - said.start_ms, len(sentences))
+                bullet = "\x15{}_{}\x15".format(*(start + length * edge // len(sentences) for edge in (i, i + 1)))
+            lines.append(f"*{ids[said.speaker]}:\t{sentence} {bullet}".rstrip(" "))
             if said.code:  # The unit counts once, on its first line.
                 lines += _code_lines([Code("NONE", said.code.coder) if i else said.code])
     return "\n".join([*lines, "@End", ""])

@@ -60,9 +60,11 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The text, with every line ending as "\\n"."""
-        match = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-        ).best()
+        )
+        # Almost any bytes are Windows-1252, and the library's `best` can prefer that to sound UTF-8.
+        match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
         if match is None or _BINARY.search(text := str(match)):
             raise self.error(
                 "this is not text or any other kind of transcript that dyadscope reads. "

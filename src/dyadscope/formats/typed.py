@@ -22,7 +22,9 @@ _LEADING_TIME = re.compile(rf"{_STAMP}(?:[:,]? (?:[-–|] )?|:?$|(?<=[\])]))")
 _BRACKETED_TIME = re.compile(rf"[\[(]{_TIMES}[\])] ?")
 _NAME_AND_TIME = re.compile(rf"(?P<name>[^:?!]{{1,80}}?) {_STAMP}(?:$|(?P<colon>:)(?!\d) ?)")
 _NUMBERING = re.compile(r"\d{1,6}[.)]? (?=\D)")
-_OTHER_SEPARATOR = re.compile(r"\s*([^\W\d_][^\t:?!]{0,39}?)(?: *\t| [-–—] )")
+_OTHER_SEPARATOR = re.compile(
+    rf"\s{{0,20}}(?:{_STAMP}\s{{1,20}})?(?P<name>[^\W\d_][^\t:?!]{{0,39}}?)(?: {{0,20}}\t| [-–—] )(?! *\d+:\d)"
+)
 _DETAILS = frozenset(
     "date,time,title,location,place,setting,session,visit,week,note,notes,comment,comments,transcriber,"
     "transcribed by,transcript,transcription,age,child age,child's age,dob,family,id,family id,participant id,"
@@ -75,8 +77,20 @@ def _parse(number: int, raw: str) -> _Line:
     return line
 
 
-def _find_other_labels(lines: Sequence[_Line], raws: Sequence[str]) -> None:
-    """With no colons, look for "00:00:07 Speaker 1" above the words, "Mom - words" and "Mom<tab>words"."""
+def _find_separated_labels(lines: Sequence[_Line], raws: Sequence[str]) -> bool:
+    """Take "Mom - words" and "Mom<tab>words" for labels, if most lines are like that."""
+    matches = [None if line.heading else _OTHER_SEPARATOR.match(raw) for line, raw in zip(lines, raws, strict=True)]
+    separated = sum(map(bool, matches))
+    if 2 * separated < len(lines) or separated <= sum(bool(line.label) for line in lines):
+        return False
+    for line, match in zip(lines, matches, strict=True):
+        if match:
+            line.label, line.text = tidy(match["name"]), tidy(match.string[match.end() :])
+    return True
+
+
+def _find_labels_above(lines: Sequence[_Line]) -> None:
+    """With no colons, look for "00:00:07 Speaker 1", or a label alone, on the line above the words."""
     headings = [
         line
         for line, below in pairwise(lines)
@@ -85,12 +99,6 @@ def _find_other_labels(lines: Sequence[_Line], raws: Sequence[str]) -> None:
     if 2 * len(headings) > sum(line.start_ms is not None for line in lines):
         for line in headings:
             line.label, line.text = line.text, ""
-        return
-    matches = [_OTHER_SEPARATOR.match(re.sub(rf"^\s*{_STAMP}", "", raw)) for raw in raws]
-    if 2 * sum(map(bool, matches)) > len(lines):
-        for line, match in zip(lines, matches, strict=True):
-            if match:
-                line.label, line.text = tidy(match.group(1)), tidy(match.string[match.end() :])
         return
     alone = Counter(line.text for line in lines if len(line.text) < 30 and line.text[-1:].isalnum())
     names = {text for text in alone if role_from_label(text) or re.fullmatch(r"Speaker \d+", text)}
@@ -114,8 +122,12 @@ def _to_lines(numbered: Iterable[tuple[int, str]], draft: Draft) -> list[_Line]:
             lines.append(line)
             raws.append(raw)
     headings = sum(line.heading for line in lines)
-    if 5 * sum(bool(line.label) for line in lines) < len(lines) and not headings:
-        _find_other_labels(lines, raws)
+    if (
+        not _find_separated_labels(lines, raws)
+        and not headings
+        and 5 * sum(bool(line.label) for line in lines) < len(lines)
+    ):
+        _find_labels_above(lines)
     labels = find_labels(line.label for line in lines if not line.heading)
     under_headings = 2 * headings > sum(bool(line.label) for line in lines)
     for line in lines:

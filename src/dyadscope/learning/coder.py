@@ -24,7 +24,6 @@ Floats = NDArray[np.float32]
 _BATCH_TOKENS = 384
 _MOST_THREADS = 8
 _HEAD_LINES = 1024
-_REMEMBERED = 20_000
 
 
 class Reading(NamedTuple):
@@ -73,8 +72,9 @@ def _to_batches(encoded: list[Encoded]) -> Iterator[list[int]]:
 class Predictor:
     """A coder at work on one job. It remembers recent phrases, and forgets them when the job drops it."""
 
-    def __init__(self, coder: Coder) -> None:
+    def __init__(self, coder: Coder, *, remembered: int = 20_000) -> None:
         self.coder = coder
+        self._remembered = remembered
         self._readings: OrderedDict[Phrase, Reading] = OrderedDict()
 
     def read(self, phrases: Iterable[Phrase]) -> dict[Phrase, Reading]:
@@ -91,7 +91,7 @@ class Predictor:
         for phrase in wanted:
             self._readings.move_to_end(phrase)
         readings = {phrase: self._readings[phrase] for phrase in wanted}
-        while len(self._readings) > _REMEMBERED:
+        while len(self._readings) > self._remembered:
             self._readings.popitem(last=False)
         return readings
 
@@ -130,7 +130,7 @@ class Predictor:
         return predictions
 
     def predict_roles(self, phrases: Sequence[Phrase]) -> Floats:
-        """For each phrase, the probability that it was said by each of the coder's roles."""
+        """For each phrase, the probability that it was said by each of the coder's roles, were all equally common."""
         nowhere = np.full((len(phrases), len(SLOTS)), -1)
         _, logits = self._run_head(phrases, nowhere, np.zeros((len(phrases), FEATURES), dtype=np.float32))
         return softmax(logits)

@@ -13,10 +13,9 @@ from dyadscope.features.context import NOWHERE, Line, to_context
 from dyadscope.features.text import LEAD_INS, NO, YES, Phrase, Token, from_tokens, to_tokens, trails_off
 
 UNKNOWN = -100
-"""A target that adds nothing to the loss."""
+"""A cut target that adds nothing to the loss."""
 
 _STRETCH = 10
-_RUN_ON_SHARE = 0.22
 _SLIGHT = LEAD_INS | YES | NO
 
 
@@ -29,10 +28,10 @@ class Cuts(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """Consecutive lines, with `neighbours` counted from the first of them."""
+    """Consecutive lines, with `neighbours` counted from the first. An uncoded line's targets are all 0."""
 
     lines: Sequence[Line]
-    labels: Sequence[int]
+    targets: NDArray[np.float32]
     neighbours: NDArray[np.int64]
     features: NDArray[np.float32]
     cuts: list[Cuts]
@@ -64,13 +63,13 @@ def _join(units: Sequence[list[Token]], random: Random) -> Cuts:
     return Cuts(phrase, commas, targets if "?" not in phrase[:-1] else [UNKNOWN] * len(targets))
 
 
-def _cut_examples(turn: list[list[Token]], random: Random) -> Iterator[Cuts]:
+def _cut_examples(turn: list[list[Token]], run_ons: float, random: Random) -> Iterator[Cuts]:
     """Each unit alone, each sentence of several units, and some sentences run together."""
     run: list[list[Token]] = []
     for unit in turn:
         yield _join([unit], random)
         run.append(unit)
-        carry_on = not _ends_sentence(unit[-1]) or random.random() < _RUN_ON_SHARE + 0.2 * (len(run) > 1)
+        carry_on = not _ends_sentence(unit[-1]) or random.random() < run_ons * (1.6 if len(run) > 1 else 1)
         if unit is turn[-1] or len(run) == 5 or not carry_on:
             if len(run) > 1:
                 yield _join(run, random)
@@ -78,13 +77,16 @@ def _cut_examples(turn: list[list[Token]], random: Random) -> Iterator[Cuts]:
 
 
 def to_stretches(
-    conversation: Conversation, labels: Mapping[tuple[Role | None, str], int], random: Random
+    conversation: Conversation, labels: Mapping[tuple[Role | None, str], int], run_ons: float, random: Random
 ) -> Iterator[Stretch]:
     """Split a conversation where the child starts a turn, so that a reply stays with what it answers."""
     roles = conversation.roles
     spoken = [(said, tokens) for said in conversation.utterances if (tokens := to_tokens(said.text))]
     lines = [Line(said.speaker, roles[said.speaker], from_tokens(tokens)) for said, tokens in spoken]
-    targets = [labels[roles[said.speaker], said.code.label] if said.code else UNKNOWN for said, _ in spoken]
+    targets = np.zeros((len(lines), len(labels)), dtype=np.float32)
+    for row, (said, _) in enumerate(spoken):
+        for label, share in (said.code.probabilities or {said.code.label: 1.0}).items() if said.code else ():
+            targets[row, labels[roles[said.speaker], label]] = share
     context = to_context(lines)
     start, least = 0, random.randint(2, _STRETCH)
     for stop in range(1, len(lines) + 1):
@@ -99,6 +101,6 @@ def to_stretches(
             targets[start:stop],
             np.where(inside, neighbours - start, NOWHERE),
             context.features[start:stop],
-            [cuts for _, turn in turns for cuts in _cut_examples([tokens for _, tokens in turn], random)],
+            [cuts for _, turn in turns for cuts in _cut_examples([tokens for _, tokens in turn], run_ons, random)],
         )
         start, least = stop, _STRETCH

@@ -1,6 +1,7 @@
 """Writes a trained network as a model folder. Needs the torch extra."""
 
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -26,15 +27,8 @@ def _to_onnx(module: nn.Module, inputs: dict[str, Tensor], free_axes: int, outpu
     model: onnx.ModelProto = program.model_proto
     graph = model.graph
     # The exporter attaches stack traces, which name folders on the training machine.
-    for part in (
-        model,
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
         del part.metadata_props[:]
     return model
 

@@ -4,6 +4,7 @@ Needs the torch extra.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -33,6 +34,8 @@ class Settings:
     batch_lines: int = 96
     encoder_rate: float = 1.5e-4
     head_rate: float = 1.5e-3
+    run_ons: float = 0.3
+    """The share of sentences that are also shown run together with the next, to learn cuts from."""
     seed: int = 0
 
 
@@ -54,7 +57,7 @@ class Network(nn.Module):
         self.head = Head(self.encoder.width, len(self.pairs), len(self.roles))
         self._barred = torch.tensor([[owner is not role for owner, _ in self.pairs] for role in self.roles])
 
-    def _encode(self, encoded: Sequence[Encoded]) -> tuple[Tensor, Tensor, list[int]]:
+    def encode(self, encoded: Sequence[Encoded]) -> tuple[Tensor, Tensor, list[int]]:
         """Vectors, flat cut logits, and each phrase's offset in them. Short phrases share a row."""
         width = max(_ROW, *(len(phrase.ids) for phrase in encoded))
         used: list[int] = []
@@ -86,7 +89,7 @@ class Network(nn.Module):
         phrases = list(dict.fromkeys([line.phrase for line in lines] + [cuts.phrase for cuts in examples]))
         number = {phrase: i for i, phrase in enumerate(phrases)}
         encoded = self.vocabulary.encode(phrases)
-        vectors, cut_logits, offsets = self._encode(encoded)
+        vectors, cut_logits, offsets = self.encode(encoded)
 
         rows = []
         for stretch in batch:
@@ -95,7 +98,7 @@ class Network(nn.Module):
         features = torch.from_numpy(np.concatenate([stretch.features for stretch in batch]))
         label_logits, role_logits = self.head(vectors, torch.from_numpy(np.concatenate(rows)), features)
         roles = torch.tensor([self.roles.index(line.role) for line in lines if line.role])
-        labels = torch.tensor([label for stretch in batch for label in stretch.labels])
+        labels = torch.from_numpy(np.concatenate([stretch.targets for stretch in batch]))
         label_logits = label_logits.masked_fill(self._barred[roles], -1e4)
 
         places = [
@@ -108,8 +111,8 @@ class Network(nn.Module):
         ]
         starts, commas, targets = torch.tensor(places, dtype=torch.long).view(-1, 3).T
         return (
-            functional.cross_entropy(label_logits, labels, ignore_index=UNKNOWN, reduction="sum")
-            + 0.2 * functional.cross_entropy(role_logits, roles, reduction="sum")
+            functional.cross_entropy(label_logits, labels, reduction="sum")
+            + 0.4 * functional.cross_entropy(role_logits, roles, reduction="sum")
             + 0.7
             * functional.binary_cross_entropy_with_logits(cut_logits[starts, commas], targets.float(), reduction="sum")
         ) / len(lines)
@@ -133,7 +136,10 @@ def fine_tune(
     *,
     vary: Callable[[Conversation, Random], Conversation] = lambda conversation, _: conversation,
 ) -> Network:
-    """Train on conversations that are cut into units. `vary` rewrites one afresh for each epoch."""
+    """Train on conversations that are cut into units. `vary` rewrites one afresh for each epoch.
+
+    A code with `probabilities`, such as a teacher's, is learned as those.
+    """
     torch.manual_seed(settings.seed)
     random = Random(settings.seed)
     network = Network(settings.base, labels, layers=settings.layers).train()
@@ -141,7 +147,7 @@ def fine_tune(
     batches: list[list[Stretch]] = []
     for _ in range(settings.epochs):
         varied = [vary(conversation, random) for conversation in conversations]
-        stretches = [stretch for each in varied for stretch in to_stretches(each, numbers, random)]
+        stretches = [stretch for each in varied for stretch in to_stretches(each, numbers, settings.run_ons, random)]
         batches += _to_batches(stretches, settings.batch_lines, random)
 
     pretrained = [weight for weight in network.encoder.base.parameters() if weight.requires_grad]
@@ -164,4 +170,7 @@ def fine_tune(
         if step % 100 == 0:
             logger.info("Step %d of %d: loss %.3f", step, len(batches), recent / 100)
             recent = 0.0
+    # Take out how common each role was in training, so that a rare one can still win on the evidence.
+    spoken = Counter(line.role for batch in batches for stretch in batch for line in stretch.lines)
+    network.head.role.bias.data -= torch.tensor([spoken[role] + 1.0 for role in network.roles]).log()
     return network.eval()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dyadscope.conversation import Speaker, Utterance
+from dyadscope.conversation import Role, Speaker, Utterance
 from dyadscope.conversation.clock import to_clock
 from dyadscope.learning.card import Card
 from dyadscope.methods.dpics.composites import OPEN, Composite
@@ -19,11 +19,11 @@ _BASES = {
 }
 _RESPONSES = {
     "CO": "obeyed (CO)",
-    "NC": "did not obey (NC)",
-    "NOC": "no chance to obey (NOC)",
+    "NC": "not obeyed (NC)",
+    "NOC": "with no chance to obey (NOC)",
     "AN": "answered (AN)",
     "NA": "not answered (NA)",
-    "NOA": "no chance to answer (NOA)",
+    "NOA": "with no chance to answer (NOA)",
     OPEN: "for a person to judge",
 }
 
@@ -41,7 +41,8 @@ class CountRow(NamedTuple):
 def describe_speaker(speaker: Speaker) -> str:
     if not speaker.name:
         return "Lines with no speaker are not coded"
-    return f"{speaker.name} is {speaker.role}" + (f" ({_BASES[speaker.basis]})" if speaker.basis else "")
+    role = "an onlooker" if speaker.role is Role.OTHER else f"the {speaker.role}"
+    return f"{speaker.name} is {role}" + (f" ({_BASES[speaker.basis]})" if speaker.basis else "")
 
 
 def describe_observation(sheet: Sheet) -> str:
@@ -88,7 +89,7 @@ def describe_composite(composite: Composite) -> str:
 
 
 def describe_responses(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count} {_RESPONSES[label]}" for label, count in counts.items() if count) or "none given"
+    return "; ".join(f"{count} {_RESPONSES[label]}" for label, count in counts.items() if count) or "none given"
 
 
 def describe_place(unit: Utterance) -> str:
@@ -97,7 +98,7 @@ def describe_place(unit: Utterance) -> str:
 
 def describe_doubt(unit: Utterance) -> str:
     code = unit.code
-    return f"{code.label} ({code.confidence:.0%}), or {code.runner_up}" if code and code.confidence else ""
+    return f"{code.label} ({int(code.confidence * 100)}%), or {code.runner_up}" if code and code.confidence else ""
 
 
 def _to_row(sheet: Sheet, label: str, name: str, count: int, part: bool = False) -> CountRow:

@@ -4,22 +4,22 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from dyadscope.conversation import Conversation, Notice, Role, Speaker
 from dyadscope.conversation.labels import name_roles
 from dyadscope.features.sentences import to_sentences
 from dyadscope.features.text import Phrase, from_tokens, to_tokens
-from dyadscope.learning.coder import Predictor
+from dyadscope.learning.coder import Predictor, softmax
 
 _SAMPLE = 150
-# A coach says many things that a parent might, but a parent hardly ever sounds like a coach.
-_COACH_WEIGHT = 2.0
-_PLAUSIBLE = 0.2
+_PLAUSIBLE = 0.1
 
 Shares = dict[Role, float]
 
 
 def _measure_talk(conversation: Conversation, names: set[str], predictor: Predictor) -> dict[str, Shares]:
-    """For each named speaker, the share of their sentences that sound like each role's."""
+    """For each named speaker, how well each role fits a typical sentence of theirs. The shares sum to 1."""
     said: dict[str, list[Phrase]] = defaultdict(list)
     for utterance in conversation.utterances:
         if utterance.speaker in names:
@@ -27,17 +27,15 @@ def _measure_talk(conversation: Conversation, names: set[str], predictor: Predic
     shares = {}
     for name, phrases in said.items():
         if phrases:
-            means = predictor.predict_roles(phrases[:: len(phrases) // _SAMPLE + 1]).mean(axis=0)
+            odds = predictor.predict_roles(phrases[:: len(phrases) // _SAMPLE + 1])
+            means = softmax(np.log(odds + 1e-3).mean(axis=0))
             shares[name] = dict(zip(predictor.coder.roles, means.tolist(), strict=True))
     return shares
 
 
 def _from_talk(shares: dict[str, Shares], taken: set[Role | None]) -> dict[str, Role]:
     """Each speaker's likeliest role, except that play needs a parent and a child if any could be them."""
-    roles = {
-        name: max(own, key=lambda role: own[role] * (_COACH_WEIGHT if role is Role.THERAPIST else 1))
-        for name, own in shares.items()
-    }
+    roles = {name: max(own, key=own.__getitem__) for name, own in shares.items()}
     for needed, other in ((Role.CHILD, Role.PARENT), (Role.PARENT, Role.CHILD)):
         if needed in taken or needed in roles.values():
             continue

@@ -12,15 +12,21 @@ from dyadscope.features.text import LEAD_INS, NO, YES, Token, trails_off, word_s
 
 PAUSE_MS = 2000
 
-_SURE = 0.6
+# How sure the model must be of a cut. Where a typist uses marks, one left out is a sign of one thought.
+_USUAL = 0.45
+_NO_MARK = 0.9
 _AFTER_TRAILING_OFF = 0.25
 _AFTER_PAUSE = 0.15
 _YES_OR_NO = YES | NO
+_JOINERS = word_set("and but then")
 _CLAUSE_STARTS = word_set(
     "i i'm i'll you you're you've it it's that that's this these those he he's she she's we we're they they're "
     "there there's here's the a an don't do not let's let put turn look try leave stop come"
 )
-_TAGS = word_set("okay right alright huh eh hm yeah please honey hon sweetie sweetheart buddy bud dear love")
+_TAGS = word_set(
+    "okay right alright huh eh hm yeah please honey hon sweetie sweetheart buddy bud dear love darling baby sir"
+)
+_OPENING = LEAD_INS | _YES_OR_NO | _TAGS
 _REASON = re.compile(
     r"(?:because|cause|cos|so that|so (?:\w+'ll|(?:\w+ ){1,2}(?:can|could|can't|won't|don't|doesn't|will)))\b"
 )
@@ -49,33 +55,46 @@ def _yes_stands_alone(last: Token, rest: list[str]) -> bool:
     """ "Yes, it's red" is two units. "No more juice", "Yes, Ana" and "No, you're not" are one each."""
     while rest and rest[-1] in _TAGS:
         rest = rest[:-1]
-    if len(rest) < 2 or rest[0] in _YES_OR_NO or _SHORT_ANSWER.fullmatch(" ".join(rest)):
+    if len(rest) < 2 or rest[0] in _YES_OR_NO | _TAGS or _SHORT_ANSWER.fullmatch(" ".join(rest)):
         return False
     return last.word in YES or "," in last.after or rest[0] in _CLAUSE_STARTS
 
 
-def find_starts(tokens: Sequence[Token], odds: Sequence[float], gaps_ms: Sequence[int]) -> Iterator[int]:
+def _needed_odds(last: Token, word: str, paused: bool, punctuated: bool) -> float:
+    if paused:
+        return _AFTER_PAUSE
+    if trails_off(last.after):
+        return _AFTER_TRAILING_OFF
+    return _NO_MARK if punctuated and not last.after.strip() and word not in _JOINERS else _USUAL
+
+
+def find_starts(
+    tokens: Sequence[Token], odds: Sequence[float], gaps_ms: Sequence[int], *, punctuated: bool
+) -> Iterator[int]:
     """The words that start a unit. Per word, `odds` is the model's view and `gaps_ms` the silence before."""
     yield 0
     said: set[str] = set()
     for i in range(1, len(tokens)):
-        last, paused = tokens[i - 1], gaps_ms[i] >= PAUSE_MS
+        last, word, paused = tokens[i - 1], tokens[i].word, gaps_ms[i] >= PAUSE_MS
         said.add(last.word)
-        doubt = _AFTER_PAUSE if paused else _AFTER_TRAILING_OFF if trails_off(last.after) else _SURE
-        opens_with_yes = last.word in _YES_OR_NO and said <= LEAD_INS | _YES_OR_NO
-        if not (ends_sentence(last) or opens_with_yes or odds[i] > doubt):
+        opens_with_yes = last.word in _YES_OR_NO | _TAGS and said <= _OPENING and not said.isdisjoint(_YES_OR_NO)
+        repeats = said == {word}
+        if not (
+            ends_sentence(last) or opens_with_yes or repeats or odds[i] > _needed_odds(last, word, paused, punctuated)
+        ):
             continue
         rest, asks = _rest_of_sentence(tokens, i)
-        if said == set(rest):
-            cut = paused or len(said) > 1
+        if len(said) == 1 and said == set(rest):
+            cut = paused
         elif is_reason(rest) and not asks and not opens_with_yes:
             cut = False
         elif ends_sentence(last):
             cut = True
         elif opens_with_yes:
             cut = _yes_stands_alone(last, rest)
-        else:
-            cut = paused or not (said <= LEAD_INS or _TAGS.issuperset(rest))
+        else:  # An empty lead-in, a false start ("You're, uh, you're ...") and a tag are no units of their own.
+            restarts = len(said - LEAD_INS) < 2 and said <= LEAD_INS | {word}
+            cut = paused or not (restarts or _TAGS.issuperset(rest))
         if cut:
             said = set()
             yield i

@@ -42,8 +42,8 @@ def to_composites(
     said, commands, praise = parent.total() - parent[NONE], total(*COMMANDS), total("LP", "UP")
     skills, avoid = total("BD", "RF", "LP"), total(*QUESTIONS, "NTA")
     merged = "needs DC and IC apart" if parent["CMD"] else ""
-    unjudged = f"a person must judge {obeyed[OPEN]} command(s)" if obeyed[OPEN] else ""
-    unanswered = f"a person must judge {answered[OPEN]} question(s)" if answered[OPEN] else ""
+    unjudged = f"{obeyed[OPEN]} still to judge" if obeyed[OPEN] else ""
+    unanswered = f"{answered[OPEN]} still to judge" if answered[OPEN] else ""
     chances = obeyed["CO"] + obeyed["NC"]
     following = [share("positive_following", "Positive following", skills + parent["UP"], said)]
     leading = [
@@ -61,9 +61,9 @@ def to_composites(
         share("negative_talk_share", "Talk that is negative", parent["NTA"], said),
         *(following if situation is Situation.CLP else leading),
         share("negative_leading", "Negative leading", avoid + parent["IC"], said, merged),
-        count("parent_prosocial", "Parent prosocial", skills + parent["UP"], "without touch"),
-        count("parent_inappropriate", "Parent inappropriate", avoid, "without touch"),
-        count("child_inappropriate", "Child inappropriate", child["NTA"], "without touch, yells or whines"),
+        count("parent_prosocial", "Parent prosocial", skills + parent["UP"], "words only"),
+        count("parent_inappropriate", "Parent inappropriate", avoid, "words only"),
+        count("child_inappropriate", "Child inappropriate", child["NTA"], "words only"),
         share("opportunity", "Commands with opportunity", chances, chances + obeyed["NOC"], unjudged),
         share("answered", "Questions answered", answered["AN"], answered["AN"] + answered["NA"], unanswered),
     )

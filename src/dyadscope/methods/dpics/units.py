@@ -15,6 +15,7 @@ from dyadscope.methods.dpics.scheme import LABELS
 
 _WINDOW, _MARGIN = 36, 6
 _RESUMES = ("..", "…", "--", "—")
+_MARK = re.compile(r"[?!,]|\. \w")
 _OPENERS = re.compile(r"[\"“‘'¿¡$#]*$")
 
 Times = tuple[int | None, int | None]
@@ -98,10 +99,12 @@ class _Passage:
         words = [word for word in words if not (tail and word.end_ms > (end_ms or 0))]
         return replace(lines[0], text=" ".join(texts).strip(), start_ms=start_ms, end_ms=end_ms, words=tuple(words))
 
-    def to_units(self, windows: list[tuple[Phrase, slice]], readings: Mapping[Phrase, Reading]) -> list[Utterance]:
+    def to_units(
+        self, windows: list[tuple[Phrase, slice]], readings: Mapping[Phrase, Reading], punctuated: bool
+    ) -> list[Utterance]:
         gaps = [0] + [start - end if start and end else 0 for (_, end), (start, _) in pairwise(self.times)]
         odds = self._odds(windows, readings)
-        starts = list(find_starts(self.tokens, odds, gaps))
+        starts = list(find_starts(self.tokens, odds, gaps, punctuated=punctuated))
         if code := self.lines[0].code:  # A person gave the line several codes, so it has that many units.
             labels = code.label.split()
             likeliest = sorted(range(len(odds)), key=lambda i: (i > 0, i not in starts, -odds[i]))
@@ -141,7 +144,10 @@ def cut_units(conversation: Conversation, predictor: Predictor, *, given: bool =
     passages = list(_to_passages(conversation, given))
     windows = [list(passage.windows()) for passage in passages]
     readings = predictor.read(phrase for each in windows for phrase, _ in each)
+    # A full stop at the end of a line is not counted, since leaving it out must change nothing.
+    marks = sum(bool(_MARK.search(line.text)) for line in conversation.utterances)
+    punctuated = marks > len(conversation.utterances) / 20
     units = []
     for passage, each in zip(passages, windows, strict=True):
-        units += passage.to_units(each, readings) if each else passage.lines
+        units += passage.to_units(each, readings, punctuated) if each else passage.lines
     return replace(conversation, utterances=tuple(units))

@@ -48,7 +48,7 @@ def read_excel(source: Source) -> list[Conversation]:
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
     tables, skipped = {}, []
     for name in workbook.sheet_names:
-        cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         rows = [[_to_text(cell) for cell in row] for row in cells]
         if header := find_header(rows, source.options.columns):
             tables[name] = list(enumerate(rows, 1)), header

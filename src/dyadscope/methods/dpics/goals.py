@@ -108,7 +108,8 @@ def judge(units: Sequence[Utterance], child_turns: int, goals: Goals) -> Verdict
 
     reason = ""
     if rf != goals.rf:
-        reason = f"The child had only {child_turns} turn{'s' * (child_turns != 1)} with words, so the reflection goal is {rf}."
+        turns = f"{child_turns} turn{'s' * (child_turns != 1)}"
+        reason = f"The child had only {turns} with words, so the reflection goal is {rf}."
     missed = [criterion for criterion in criteria if not criterion.met]
     if any(not criterion.in_doubt for criterion in missed):
         return Verdict("not met", reason, tuple(criteria))

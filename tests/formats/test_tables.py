@@ -32,6 +32,7 @@ HEADER = ("speaker", "start", "end", "text")
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         'Study "A, visit 1\n\n' + CLEAN.replace("\n", "\n,,,\n\n"),
         CLEAN.replace("speaker,start,end,text", " Who ,Onset (s),OFFSET,Utterance"),
+        CLEAN.replace("65.25", "6.525E+01"),
         CLEAN.replace('"', "").replace("Mom,66", "MOM,66"),
         "sep=;\n" + with_times(HEADER, ("1,5", "3"), ("4", "65,25"), ("66", "67"), separator=";"),
         with_times(HEADER, ("0:01.5", "0:03"), ("00:00:04", "1:05.25"), ("1:06", "1:07"), separator="\t"),

@@ -9,7 +9,7 @@ from dyadscope.conversation.types import Utterance
 CLOCK = r"(?:\d{1,3}:)?\d{1,3}:\d{1,2}(?:[.,]\d{1,6})?"
 """A pattern for 1:05, 00:01:05 and 0:01:05,250."""
 
-_TIME = re.compile(rf"(?:{CLOCK}|\d{{1,9}}(?:[.,]\d*)?(?:e-\d+)?|[.,]\d+)", re.I)
+_TIME = re.compile(rf"(?:{CLOCK}|\d{{1,9}}(?:[.,]\d*)?(?:e-\d+|e\+?0?\d)?|[.,]\d+)", re.I)
 
 
 def parse_time(text: str) -> int | None:

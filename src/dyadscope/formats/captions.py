@@ -25,7 +25,7 @@ _TIME = re.compile(r"(?:(-?\d{1,4}):)?(-?\d{1,3}):(-?\d\d?)(?:[.,:](-?\d{1,7}))?
 _UNPADDED = re.compile(r"^\d:\d\d?:\d\d?\.\d+ --> ", re.M)
 _IDENTIFIER = re.compile(r'\d+|\d+ "(?P<name>.*)" \(\d+\)|(?P<turn>\S+/\d+)-\d+|[\da-f-]{36}(?:-\d+)?')
 _ASIDE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
-_VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]+([^<>]*)>")
+_VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]*)>")
 _MARKUP = re.compile(r"</?(?:[vcibu]|lang|ruby|rt|font)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.I)
 
 

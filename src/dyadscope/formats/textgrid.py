@@ -30,7 +30,7 @@ Interval = tuple[int, int, str]
 
 
 def _parse(source: Source, draft: Draft) -> list[tuple[str, list[Interval]]]:
-    text = source.text.lstrip() + "\n"
+    text = source.text.lstrip().replace("\N{NO-BREAK SPACE}", " ") + "\n"
     tiers: list[dict[str, Any]] = textgrid_io.parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]
     check_chosen((tier["name"] for tier in tiers), draft)
     intervals = [tier for tier in tiers if tier["class"] == "IntervalTier"]

@@ -25,7 +25,7 @@ def test_folders_and_wildcards(write, tmp_path):
     assert names(tmp_path) == ["week1/play", "week2/play", "other.cha", "other.txt"]
     assert names(tmp_path / "a" / "*" / "*.txt", tmp_path / "a") == ["week1/play", "week2/play"]
     assert names(write(PLAY, "odd [1].txt")) == ["odd [1]"]
-    with pytest.raises(InputError, match="no transcript matches"):
+    with pytest.raises(InputError, match="no file of the right kind"):
         names(tmp_path / "*.vtt")
 
 
@@ -112,3 +112,21 @@ def test_convert_needs_no_speakers_roles_or_english(command, write, tmp_path):
     assert (tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines()[
         1
     ] == "play,,,,,¿Dónde está el caballo?,,,,"
+
+
+@pytest.mark.parametrize(("name", "old", "new"), [("out.csv", ",UP,", ",LP,"), ("out.cha", "$UP", "$TA $UP")])
+def test_a_file_that_a_person_corrected_is_not_overwritten(code, tmp_path, name, old, new):
+    result = code(PLAY)
+    result.write(tmp_path / name)
+    (path,) = result.write(tmp_path / name)
+    path.write_text(corrected := path.read_text().replace(old, new))
+    with pytest.raises(InputError, match="a person's codes"):
+        result.write(path)
+    assert path.read_text() == corrected
+
+
+def test_a_conversation_that_a_format_cannot_hold_stops_no_other(write, tmp_path):
+    result = dyadscope.convert(write("Mom: Hi.", "untimed.txt"), write(PLAY))
+    with pytest.raises(InputError, match=r"untimed\.txt"):
+        result.write(tmp_path / "out", to="elan")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["play.eaf"]

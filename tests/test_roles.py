@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from dyadscope import InputError
 from dyadscope.conversation.labels import role_from_label
+from dyadscope.roles import assign_roles
 
 
 def roles(result):
@@ -37,7 +40,7 @@ def test_an_unnamed_coach_is_found_and_not_coded(code, example):
 
 
 def test_the_user_has_the_last_word(code):
-    result = code("Mom: Hi.\nChild: Good job.", speakers={"mom": "child", "CHILD": "parent"})
+    result = code("Mom: Hi.\nChild: Good job.", roles={"mom": "child", "CHILD": "parent"})
     assert roles(result) == {"Mom": ("child", "user"), "Child": ("parent", "user")}
 
 
@@ -57,8 +60,8 @@ def test_an_initial_joins_the_label_it_talks_like(code, example):
         ("Therapist: How are you?\nClient: Fine.", {}, "no parent"),
         ("Child: I want the farm.", {}, "no parent"),
         ("You want the farm.\nIt is big.", {}, "no speakers"),
-        ("Mom: Hi.", {"speakers": {"Mum": "parent"}}, "the speakers are: Mom"),
-        ("Mom: Hi.", {"speakers": {"Mom": "boss"}}, "not a role"),
+        ("Mom: Hi.", {"roles": {"Mum": "parent"}}, "the speakers are: Mom"),
+        ("Mom: Hi.", {"roles": {"Mom": "boss"}}, "not a role"),
         ("Mom: ¿Dónde está el caballo? Ponlo en la granja, por favor.\nChild: Aquí está.", {}, "not English"),
         ("Mom: Wo ist das Pferd? Stell es bitte in den Stall.\nChild: Da ist es.", {}, "not English"),
         ("Mom: 马在哪里？请把它放进农场。\nChild: 在这里。", {}, "not English"),
@@ -71,3 +74,38 @@ def test_what_is_not_english_play_is_refused(code, text, options, message):
 
 def test_a_toddlers_nouns_are_english(code):
     assert code("Child: Ball. Truck. Dog. Milk. Shoe.\nMom: Ball. Red truck. Dog. Cold milk. Shoe.").sheets
+
+
+def test_other_words_for_one_caregiver_are_one_speaker(code):
+    assert list(roles(code("Mother: Hi.\nMom: Hi.\nMum: Hi.\nMommy: Hi.\nChild: Hi."))) == ["Mom", "Mommy", "Child"]
+
+
+def test_a_swap_exchanges_the_two_main_speakers(code):
+    found = roles(code("Mom: You have the cow.\nChild: I have the cow.\nCoach: Good.", swap=True))
+    assert [role for role, _ in found.values()] == ["child", "parent", "therapist"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (
+            "How have you been feeling this week? It sounds like you want to cut down.",
+            "I don't know, I just drink when my boss gets to me. I guess I should stop.",
+            ["therapist", "client"],
+        ),
+        (
+            "Can you tell me about Sam in your own words? How do the two of you get on?",
+            "He's a lovely boy, he really is. He can be stubborn at bedtime, like his dad.",
+            ["interviewer", "parent"],
+        ),
+    ],
+)
+def test_therapy_and_interviews_are_told_from_play(read, first, second, expected):
+    assert list(assign_roles(read(f"Ana: {first}\nBea: {second}"), {}).roles.values()) == expected
+
+
+def test_a_deep_voice_is_no_child(read):
+    conversation = read("Ana: The cow.\nBea: The cow.")
+    for pitches, expected in (((320, 110), ["child", "parent"]), ((110, 320), ["parent", "child"])):
+        speakers = tuple(replace(each, pitch_hz=hz) for each, hz in zip(conversation.speakers, pitches, strict=True))
+        assert list(assign_roles(replace(conversation, speakers=speakers), {}).roles.values()) == expected

@@ -31,7 +31,7 @@ STUDENT = Settings(layers=4, epochs=5, encoder_rate=2.2e-4)
 TEMPERATURE = 1.0
 """The best on the tuning half of the real families, as benchmarks/accuracy.py reports it."""
 
-# A coach's lines get no code, but teach the model to tell that role.
+# A coach's lines get no code, but are context for the parent's.
 ROLES = LABELS | {Role.THERAPIST: ()}
 
 Rewrite = Callable[[Conversation, Random], Conversation]

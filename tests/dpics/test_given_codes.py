@@ -43,3 +43,13 @@ def test_another_schemes_codes_are_reported_and_not_counted(code):
     (conversation,) = code("speaker,text,code\nMom,Good job.,warmth\nMom,Sit.,control", "play.csv").conversations
     assert [unit.code.label for unit in conversation.utterances] == ["UP", "DC"]
     assert conversation.notices[0].lines == (2, 3)
+
+
+def test_a_code_that_is_replaced_is_reported(code):
+    table = code("Mom: Good job.").to_csv().replace("Good job.", "Where is it?")
+    assert "Coded again" in code(table, "play.csv").conversations[0].notices[0].text
+
+
+def test_a_code_and_its_response_in_one_cell(code):
+    unit = code("speaker,text,code\nMom,Sit.,DC/CO", "play.csv").conversations[0].utterances[0]
+    assert (unit.code.label, unit.response.label) == ("DC", "CO")

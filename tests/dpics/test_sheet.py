@@ -147,3 +147,28 @@ def test_doubtful_units_are_listed_only_if_they_could_change_the_verdict(label, 
     unit = Utterance("Mom", "Hm.", code=Code(label, "model:test", 0.6, runner_up))
     verdict = judge([unit], 20, Goals(**{"lp": 0, "rf": 0, "bd": 0} | goals))
     assert (verdict.status, verdict.to_check) == (status, (unit,) * (status == "uncertain"))
+
+
+@pytest.mark.parametrize("options", [{}, {"minutes": 5}])
+def test_times_that_start_again_get_no_verdict(code, example, options):
+    verdict = code(example.read_text() * 2, **options).sheets[0].verdict
+    assert (verdict.status, "go back from 4:55 to 0:02" in verdict.reason) == ("not scored", True)
+
+
+def test_words_of_an_unknown_speaker_put_the_verdict_in_doubt(code):
+    verdict = (
+        code(to_table({"LP": 10, "RF": 10, "BD": 10}) + "\nUnknown Speaker,No. Stop. Sit. Now.,,,", "a.csv", minutes=5)
+        .sheets[0]
+        .verdict
+    )
+    assert (verdict.status, [unit.speaker for unit in verdict.to_check]) == ("uncertain", ["Unknown Speaker"])
+
+
+def test_a_child_who_cannot_be_made_out_is_not_quiet(code):
+    verdict = code("Child: xxx\nMom: Wow.\n" * 10, minutes=5).sheets[0].verdict
+    assert verdict.criteria[1].goal == 10
+
+
+def test_a_caregiver_outside_the_stretch_gets_no_sheet(code):
+    sheets = code("[0:01] Mom: Hi.\n[4:55] Child: Hi.\n[5:10] Dad: Hi.", start=0, minutes=5).sheets
+    assert [sheet.caregiver for sheet in sheets] == ["Mom"]

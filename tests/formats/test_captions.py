@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import dyadscope
 from dyadscope import InputError
 
 
@@ -147,3 +148,23 @@ def test_audacity_labels(read):
     conversation = read("1,5\t2,0\tMom: Hi.\n\\\t100\t200\n3\t4\t\n2.5\t3\tChild: Ho.\n")
     assert rows(conversation) == [("Mom", 1500, 2000, "Hi."), ("Child", 2500, 3000, "Ho.")]
     assert conversation.notices[0].lines == (3,)
+
+
+def test_a_cue_that_starts_afresh_is_not_rejoined(read):
+    cues = ["Good job", "Give it to", "Grandma Jo please"]
+    content = vtt(*(f"00:0{n}.000 --> 00:0{n}.900\nMom: {text}" for n, text in enumerate(cues)))
+    assert [said.text for said in read(content).utterances] == ["Good job", "Give it to Grandma Jo please"]
+
+
+def test_an_rttm_splits_a_segment_at_its_sentences(read, write):
+    conversation = read(whisper((0.5, 3.5, "Good job. Look mommy.")), "play.json", rttm=write(RTTM, "turns.rttm"))
+    assert [(said.speaker, said.text) for said in conversation.utterances] == [
+        ("Mom", "Good job."),
+        ("Child", "Look mommy."),
+    ]
+
+
+def test_one_rttm_is_not_given_to_another_recording(write):
+    files = [write(whisper((0, 1, "Hi.")), name) for name in ("play.json", "other.json")]
+    result = dyadscope.convert(files, rttm=write(RTTM, "turns.rttm"))
+    assert ([each.name for each in result.conversations], len(result.failures)) == (["play"], 1)

@@ -77,7 +77,7 @@ def test_a_copy_keeps_other_codes_and_line_ends(code, tmp_path):
     assert copy.read_bytes().decode().split("\r\n")[5:10] == [
         "%cod:\t$WARM $UP $DC",
         "%com:\tsmiles",
-        "%xcoder:\tmodel:dpics-1 = UP DC",
+        "%xcoder:\tmodel:dpics-1 = UP DC after WARM",
         "*MOT:\thm .",
         "%cod:\t$NTA",
     ]

@@ -134,3 +134,23 @@ def test_a_formula_stays_text_and_reads_back(write, tmp_path, text):
     assert table.read_text().splitlines()[1].split(",", 5)[5].lstrip('"')[0] == "'"
     for path in (table, workbook):
         assert dyadscope.convert(path).conversations[0].utterances[0].text == text
+
+
+def test_a_column_per_speaker(read):
+    conversation = read("Time,Parent,Child\n0:01,Hi.,\n0:05,,Ho.", "play.csv")
+    assert rows(conversation) == [("Parent", 1000, None, "Hi."), ("Child", 5000, None, "Ho.")]
+
+
+def test_rows_sorted_by_speaker_are_put_in_order_of_time(read):
+    conversation = read("speaker,start,text\nMom,1,a\nMom,90,c\nChild,5,b", "play.csv")
+    assert [said.text for said in conversation.utterances] == ["a", "b", "c"]
+
+
+def test_two_families_in_one_session_stay_apart(write):
+    table = write("Subject,Session,Who,Utterance\n101,1,Mom,a\n101,1,Child,b\n102,1,Mom,c\n102,1,Child,d", "all.csv")
+    assert [each.name for each in dyadscope.convert(table).conversations] == ["101/1", "102/1"]
+
+
+def test_one_slip_among_many_times_is_reported(read):
+    conversation = read("speaker,start,text\n" + "Mom,1,a\n" * 60 + "Mom,0:09:025,b", "play.csv")
+    assert (conversation.utterances[-1].start_ms, conversation.notices[0].lines) == (None, (62,))

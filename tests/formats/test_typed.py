@@ -100,3 +100,29 @@ def test_letter_case_makes_no_new_speaker(read):
 def test_encodings_and_line_ends(read, encoding, newline):
     content = f"Mom: That’s Zoë’s “café”…{newline}Child: Sí.{newline}".encode(encoding)
     assert spoken(read(content)) == [("Mom", "That’s Zoë’s “café”…"), ("Child", "Sí.")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Mom (to child): Stop.\nMom: Hi.", [("Mom", "(to child) Stop."), ("Mom", "Hi.")]),
+        ("Ana (mom): Hi.\nMom (Bea): Ho.", [("Ana (mom)", "Hi."), ("Mom (Bea)", "Ho.")]),
+        ("Child: A tower. Mom: Wow! Listen: stop.", [("Child", "A tower."), ("Mom", "Wow! Listen: stop.")]),
+        ("Mom: Hi.\nDad: No.\nMom; Thanks.", [("Mom", "Hi."), ("Dad", "No."), ("Mom", "Thanks.")]),
+        ("Mom: Hi.\nMom's friend: Sit.\nEnd of session", [("Mom", "Hi."), ("Mom's friend", "Sit.")]),
+        ("Client: J.D.\nDate: 3/4/26\nTherapist: Dr. Lee\nChild: Sam, age 4\n\nMom: Hi.", [("Mom", "Hi.")]),
+        ("Date: 3/4/26\nChild: Look!\nMom: Wow", [("Child", "Look!"), ("Mom", "Wow")]),
+    ],
+)
+def test_words_go_to_the_right_speaker(read, text, expected):
+    assert spoken(read(text)) == expected
+
+
+def test_times_of_day_count_from_the_first(read):
+    conversation = read("[11:59 AM] Mom: Bed is at 7:30 pm.\n[12:04 PM] Child: No.")
+    assert spoken(conversation) == [("Mom", "Bed is at 7:30 pm."), ("Child", "No.")]
+    assert [said.start_ms for said in conversation.utterances] == [0, 300_000]
+
+
+def test_emphasis_is_speech_and_a_stage_direction_is_not(units):
+    assert [label for _, label in units("Mom: *Great job* sharing.\nMom: *laughs*")] == ["LP", "NONE"]

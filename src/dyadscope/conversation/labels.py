@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from dyadscope.conversation.types import Role, Speaker
 
@@ -26,13 +27,17 @@ def role_from_label(label: str) -> Role | None:
     return next((_ROLES[word] for word in reversed(words) if word in _ROLES), None)
 
 
+def is_unnamed(label: str) -> bool:
+    return not label or "unknown" in label.lower()
+
+
 def name_roles(speakers: Iterable[Speaker], chosen: Mapping[str, Role]) -> tuple[Speaker, ...]:
     """Give the roles that the user chose (by name in lower case), then those that the labels name."""
     named = []
     for speaker in speakers:
         if role := chosen.get(speaker.name.casefold()):
-            speaker = Speaker(speaker.name, role, "user")
+            speaker = replace(speaker, role=role, basis="user")
         elif speaker.role is None and (role := role_from_label(speaker.name)):
-            speaker = Speaker(speaker.name, role, "label")
+            speaker = replace(speaker, role=role, basis="label")
         named.append(speaker)
     return tuple(named)

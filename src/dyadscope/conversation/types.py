@@ -23,20 +23,23 @@ class Role(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Speaker:
-    """One voice. `basis` says where the role came from."""
+    """One voice. `basis` says where the role came from. The pitch is known only from a recording."""
 
     name: str
     role: Role | None = None
     basis: Literal["file", "label", "talk", "user"] | None = None
+    pitch_hz: float | None = None
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Word:
-    """A word that a recogniser timed."""
+    """A timed word, or a run of them such as a caption. `rise` is how far the pitch rises at its end, in semitones."""
 
     start_ms: int
     end_ms: int
     text: str
+    confidence: float | None = None
+    rise: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +105,10 @@ class Conversation:
     notices: tuple[Notice, ...] = ()
     digest: str | None = field(default=None, compare=False)
     """The SHA-256 of the source, as it was read."""
+    length_ms: int | None = None
+    """The length of the recording, if it was made from one."""
+    doubt: str = ""
+    """Why its counts can't be trusted for a verdict, such as voices that separate poorly."""
 
     @property
     def roles(self) -> dict[str, Role | None]:

@@ -52,7 +52,7 @@ def to_blocks(source: Source, lines: list[str]) -> list[list[Tier]]:
     return blocks
 
 
-def to_labels(value: str) -> list[str]:
+def from_cod(value: str) -> list[str]:
     return [label.removeprefix("$") for label in tidy(BULLET.sub("", value)).split()]
 
 
@@ -85,7 +85,7 @@ def read_chat(source: Source) -> list[Conversation]:
         if EXPLANATION.search(main.value):
             draft.notice("The transcriber's explanations, [= ...], were left out of the words", line)
         times = [int(ms) for bullet in BULLET.findall(main.value) for ms in bullet]
-        labels = [label for tier in dependents if tier.name == "%cod" for label in to_labels(tier.value)]
+        labels = [label for tier in dependents if tier.name == "%cod" for label in from_cod(tier.value)]
         credit = next((tidy(tier.value) for tier in dependents if tier.name == CREDIT_TIER), "")
         code = from_credit(" ".join(labels), credit, tidy(headers.get("@Coder", "")))
         start, end = min(times, default=None), max(times, default=None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from dyadscope.conversation import Code, Conversation, Role
-from dyadscope.formats.chat import CREDIT_TIER, NAME_COMMENT, Tier, to_blocks
+from dyadscope.formats.chat import CREDIT_TIER, NAME_COMMENT, Tier, from_cod, to_blocks
 from dyadscope.formats.chat_words import to_main_lines
 from dyadscope.formats.credit import codes_by_line, credited_labels, to_credit, to_labels
 from dyadscope.formats.source import Source
@@ -26,8 +26,8 @@ def _to_cod(codes: Sequence[Code]) -> str:
     return " ".join(f"${label}" for label in to_labels(codes).split())
 
 
-def _code_lines(codes: Sequence[Code]) -> list[str]:
-    return [f"%cod:\t{_to_cod(codes)}", f"{CREDIT_TIER}:\t{to_credit(codes)}"]
+def _code_lines(codes: Sequence[Code], others: str = "") -> list[str]:
+    return [f"%cod:\t{_to_cod(codes)}", f"{CREDIT_TIER}:\t{to_credit(codes, others)}"]
 
 
 def to_chat(conversation: Conversation) -> str:
@@ -60,9 +60,11 @@ def _recode(block: list[Tier], codes: Sequence[Code], lines: list[str]) -> None:
     """Put a model's codes under one main line, in place of an earlier model's and after any others."""
     cod = next((tier for tier in reversed(block) if tier.name == "%cod"), None)
     credit = next((tier for tier in block if tier.name == CREDIT_TIER), None)
-    new_cod, new_credit = _code_lines(codes)
+    credited = credited_labels(credit.value if credit else "")
+    present = [label for tier in block if tier.name == "%cod" for label in from_cod(tier.value)]
+    new_cod, new_credit = _code_lines(codes, " ".join(present[: -len(credited) or None]))
     if cod:
-        earlier = " ".join(f"${label}" for label in credited_labels(credit.value if credit else ""))
+        earlier = " ".join(f"${label}" for label in credited)
         kept = lines[cod.stop - 1].rstrip(" ").removesuffix(earlier).rstrip(" ")
         lines[cod.stop - 1] = kept + " " * (not kept.endswith("\t")) + _to_cod(codes)
     else:

@@ -10,8 +10,11 @@ from collections.abc import Sequence
 from dyadscope.conversation import PERSON, Code, Conversation, Utterance
 
 
-def to_credit(codes: Sequence[Code]) -> str:
-    return f"{codes[0].coder} = {to_labels(codes)}" if codes[0].by_model else codes[0].coder
+def to_credit(codes: Sequence[Code], others: str = "") -> str:
+    """`others` are another scheme's codes, which stand before these."""
+    if not codes[0].by_model:
+        return codes[0].coder
+    return f"{codes[0].coder} = {to_labels(codes)}" + f" after {others}" * bool(others)
 
 
 def to_labels(codes: Sequence[Code]) -> str:
@@ -19,7 +22,7 @@ def to_labels(codes: Sequence[Code]) -> str:
 
 
 def credited_labels(credit: str) -> list[str]:
-    return credit.partition(" = ")[2].split()
+    return credit.partition(" = ")[2].partition(" after ")[0].split()
 
 
 def from_credit(labels: str, credit: str, default: str = "") -> Code | None:
@@ -29,7 +32,8 @@ def from_credit(labels: str, credit: str, default: str = "") -> Code | None:
     code, credited = Code(labels, credit.partition(" = ")[0] or default or PERSON), credited_labels(credit)
     if not credited:
         return code
-    return Code(" ".join(credited), code.coder) if labels.split()[-len(credited) :] == credited else Code(labels)
+    unchanged = labels.split() == credit.partition(" after ")[2].split() + credited
+    return Code(" ".join(credited), code.coder) if unchanged else Code(labels)
 
 
 def codes_by_line(conversation: Conversation) -> dict[int | None, list[Code]]:

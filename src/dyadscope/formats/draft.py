@@ -6,11 +6,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from dyadscope.conversation import Conversation, Notice, Role, Speaker, Utterance
+from dyadscope.conversation.labels import role_from_label
 from dyadscope.formats.source import Source
 
 MOST_CHARACTERS = 200_000
 MOST_SPEAKERS = 500
 
+_ASIDE = re.compile(r"(.+?),? ?(\(.+\)|\[.+\])")
 _INVISIBLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff\ud800-\udfff]"
 )
@@ -68,6 +70,21 @@ class Draft:
             else:
                 self.notice("No speaker is named, so kept but not coded", said.line)
 
+    def _move_asides(self) -> None:
+        """In "Mom (smiling): Hi", the speaker is Mom. In "Ana (mom)" and "Mom (Ana)", the bracket says who."""
+        names = {said.speaker for said in self.utterances}
+        moved = {}
+        for name in names - self.roles.keys():
+            if match := _ASIDE.fullmatch(name):
+                who, aside = match[1], match[2][1:-1]
+                says_who = " " not in aside and role_from_label(aside) and not role_from_label(who)
+                if not says_who and (who in names or aside[:1].islower()):
+                    moved[name] = who, match[2]
+        for i, said in enumerate(self.utterances) if moved else ():
+            if said.speaker in moved:
+                who, aside = moved[said.speaker]
+                self.utterances[i] = replace(said, speaker=who, text=f"{aside} {said.text}")
+
     def _merge_spellings(self) -> dict[str, str]:
         """Mom, MOM and mom are one person, under the commonest spelling."""
         counts = Counter(said.speaker for said in self.utterances)
@@ -82,6 +99,7 @@ class Draft:
         return spelling
 
     def finish(self) -> Conversation:
+        self._move_asides()
         self._fill_speakers()
         spelling = self._merge_spellings()
         roles = {spelling[name]: role for name, role in self.roles.items() if name in spelling}

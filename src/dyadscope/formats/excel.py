@@ -52,7 +52,7 @@ def read_excel(source: Source) -> list[Conversation]:
         rows = [[_to_text(cell) for cell in row] for row in cells]
         if header := find_header(rows, source.options.columns):
             tables[name] = list(enumerate(rows, 1)), header
-        if rows and not (header and "text" in header.places):
+        if rows and not (header and header.has_words):
             skipped.append(name)
     if not tables:
         raise source.error(
@@ -65,6 +65,7 @@ def read_excel(source: Source) -> list[Conversation]:
         for name in wanted
         for conversation in read_rows(*tables[name], source, name=f"{source.name}/{name}" * (len(wanted) > 1))
     ]
+    skipped = [name for name in skipped if not (name in ("counts", "method") and "utterances" in wanted)]  # Our own.
     notices = tuple(Notice(f'Skipped the sheet "{name}", which has no column of words') for name in skipped)
     return [replace(each, notices=each.notices + notices) for each in conversations[:1]] + conversations[1:]
 

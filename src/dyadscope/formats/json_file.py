@@ -1,7 +1,7 @@
 """JSON files: our own, which hold a conversation whole, and Whisper's."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from dyadscope.conversation import PERSON, Code, Conversation, Response, Role, Utterance, Word
@@ -18,7 +18,10 @@ def utterances_to_json(conversation: Conversation) -> list[dict[str, Any]]:
         del record["conversation"]
         record["response"] = said.response and asdict(said.response)
         if said.words:
-            record["words"] = [[to_seconds(word.start_ms), to_seconds(word.end_ms), word.text] for word in said.words]
+            record["words"] = [
+                [to_seconds(word.start_ms), to_seconds(word.end_ms), word.text, word.confidence, word.rise]
+                for word in said.words
+            ]
     return records
 
 
@@ -26,9 +29,15 @@ def to_json(conversation: Conversation) -> dict[str, Any]:
     return {
         "name": conversation.name,
         "speakers": [asdict(speaker) for speaker in conversation.speakers],
+        "length": to_seconds(conversation.length_ms),
+        "doubt": conversation.doubt,
         "notices": [str(notice) for notice in conversation.notices],
         "utterances": utterances_to_json(conversation),
     }
+
+
+def _to_number(value: Any) -> float | None:
+    return None if value is None else float(value)
 
 
 def _from_json(conversation: dict[str, Any], source: Source) -> Conversation:
@@ -40,21 +49,28 @@ def _from_json(conversation: dict[str, Any], source: Source) -> Conversation:
     for line, record in enumerate(conversation["utterances"], 1):
         code = response = None
         if label := record.get("code"):
-            confidence = None if record.get("confidence") is None else float(record["confidence"])
             code = Code(
                 tidy(label),
                 tidy(record.get("coder") or PERSON),
-                confidence,
+                _to_number(record.get("confidence")),
                 tidy(record.get("runner_up") or "") or None,
             )
         if given := record.get("response"):
             response = Response(tidy(given["label"] or "") or None, tidy(given["reason"]), bool(given["by_person"]))
         words = tuple(
-            Word(to_ms(start) or 0, to_ms(end) or 0, tidy(text)) for start, end, text in record.get("words", ())
+            Word(to_ms(start) or 0, to_ms(end) or 0, tidy(text), _to_number(confidence), _to_number(rise))
+            for start, end, text, confidence, rise in record.get("words", ())
         )
         times = to_ms(record.get("start")), to_ms(record.get("end"))
         draft.add(Utterance(tidy(record["speaker"]), tidy(record["text"]), *times, line, code, response, words))
-    return draft.finish()
+    read = draft.finish()
+    pitches = {speaker["name"]: _to_number(speaker.get("pitch_hz")) for speaker in conversation["speakers"]}
+    return replace(
+        read,
+        speakers=tuple(replace(speaker, pitch_hz=pitches.get(speaker.name)) for speaker in read.speakers),
+        length_ms=to_ms(conversation.get("length")),
+        doubt=tidy(conversation.get("doubt", "")),
+    )
 
 
 def is_our_json(source: Source) -> bool:

@@ -2,21 +2,22 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from dyadscope.conversation import InputError
 from dyadscope.formats.reading import to_stem
 
-SUFFIXES = frozenset(".txt .csv .tsv .xlsx .docx .vtt .srt .json .cha .eaf .textgrid .rttm .gz".split())
+KEPT_SUFFIX = ".heard.json"
+TRANSCRIPTS = frozenset(".txt .csv .tsv .xlsx .docx .vtt .srt .json .cha .eaf .textgrid .rttm .gz".split())
 
 
 def _is_hidden(path: Path) -> bool:
-    """Dot files, and the lock files that Word and Excel keep beside an open document."""
-    return any(part.startswith((".", "~$")) and part != ".." for part in path.parts)
+    """Kept transcripts, dot files, and the lock files that Word and Excel keep beside an open document."""
+    return path.name.endswith(KEPT_SUFFIX) or any(part.startswith((".", "~$")) and part != ".." for part in path.parts)
 
 
-def expand(argument: Path) -> tuple[list[Path], list[Path]]:
+def expand(argument: Path, suffixes: Container[str]) -> tuple[list[Path], list[Path]]:
     """The files that one file, folder or wildcard stands for, and the files in folders that were passed over."""
     argument = argument.expanduser()
     matches = [argument]
@@ -31,9 +32,9 @@ def expand(argument: Path) -> tuple[list[Path], list[Path]]:
             continue
         for path in sorted(match.rglob("*")):
             if path.is_file() and not _is_hidden(path.relative_to(match)):
-                (files if path.suffix.lower() in SUFFIXES else passed_over).append(path)
+                (files if path.suffix.lower() in suffixes else passed_over).append(path)
     if not files:
-        raise InputError("no transcript matches this. Check the folder or the wildcard.", file=argument)
+        raise InputError("no file of the right kind matches this. Check the folder or the wildcard.", file=argument)
     return files, passed_over
 
 

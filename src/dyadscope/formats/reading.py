@@ -1,6 +1,8 @@
 """Finds out what kind of file a source is, from its content, and reads it."""
 
+import os
 import re
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -34,7 +36,19 @@ _SIGNS = {
     "rttm": rttm.TURN,
 }
 _UNREAD = re.compile(r"\s*(?:%PDF|\{\\rtf|<\?xml|<!doctype html|<html|#4\n)", re.I)
-_RECORDINGS = frozenset({".wav", ".mp3", ".m4a", ".flac", ".ogg", ".opus", ".mp4", ".mov", ".webm"})
+RECORDINGS = frozenset(
+    ".wav .mp3 .m4a .aac .flac .ogg .oga .opus .wma .aif .aiff .mp4 .m4v .mov .webm .mkv .avi".split()
+)
+_SOUND = re.compile(rb"RIFF....WAVE|ID3[\x02-\x04]|fLaC|OggS|....ftyp|\x1aE\xdf\xa3", re.S)
+
+
+def is_recording(path: Path) -> bool:
+    """By its suffix or, if that is wrong, by its first bytes."""
+    if path.suffix.lower() in RECORDINGS or not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return path.suffix.lower() in RECORDINGS
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_SOUND.match(file.read(12)))
+    return False
 
 
 def detect(source: Source) -> str:
@@ -61,11 +75,15 @@ def detect(source: Source) -> str:
 
 
 def read(
-    path: Path, *, name: str | None = None, options: ReadOptions | None = None, turns: Path | None = None
+    path: Path,
+    *,
+    name: str | None = None,
+    options: ReadOptions | None = None,
+    turns: Path | None = None,
+    by_name: bool = False,
 ) -> list[Conversation]:
-    """Read the conversations in a file. `turns` is an RTTM file that gives their speakers."""
-    if path.suffix.lower() in _RECORDINGS:
-        raise InputError("this is a recording, and dyadscope reads transcripts. Transcribe it first.", file=path)
+    """Read the conversations in a file. `turns` is an RTTM file that gives their speakers: if `by_name`, only
+    to the conversation that it names."""
     description = "a transcript"
     try:
         source = Source(path, name or to_stem(path), options or ReadOptions())
@@ -87,7 +105,10 @@ def read(
     conversations = [conversation for conversation in conversations if conversation.utterances]
     if turns:
         recordings = read(turns)
-        conversations = [rttm.give_speakers(conversation, recordings) for conversation in conversations]
+        conversations = [
+            rttm.give_speakers(conversation, recordings, by_name=by_name or len(conversations) > 1)
+            for conversation in conversations
+        ]
     in_pieces = kind == "captions" or (kind == "json" and not is_our_json(source))
     return [rejoin(conversation) for conversation in conversations] if in_pieces else conversations
 

@@ -9,6 +9,7 @@ from dyadscope.conversation.notes import NOTE
 from dyadscope.formats.draft import MOST_CHARACTERS
 
 _GAP_MS = 2000
+_DANGLING = frozenset("a an the to for with and or of at on by from my your that like is mr. mrs. dr.".split())
 _FINISHED = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bDr)[.?!…。？！][\"'”’)]*$")
 
 
@@ -33,6 +34,10 @@ def join(pieces: Sequence[Utterance]) -> Utterance:
 def _runs_on(last: Utterance, piece: Utterance) -> bool:
     spoken = NOTE.sub("", last.text).rstrip()
     if not spoken or _FINISHED.search(spoken[-12:]) or last.code or piece.code or last.speaker != piece.speaker:
+        return False
+    opening = piece.text.split(maxsplit=2)
+    fresh_start = len(opening) > 1 and opening[0][0].isupper() and not piece.text.isupper()
+    if fresh_start and opening[0].split("'")[0] != "I" and spoken.split()[-1].lower() not in _DANGLING:
         return False
     return last.end_ms is None or piece.start_ms is None or piece.start_ms - last.end_ms < _GAP_MS
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, groupby
 
-from dyadscope.conversation import Conversation, InputError, Notice, Role, Speaker, Utterance
+from dyadscope.conversation import Conversation, InputError, Notice, Role, Speaker, Utterance, Word
 from dyadscope.conversation.clock import parse_time
 from dyadscope.formats.draft import Draft, tidy
 from dyadscope.formats.source import Source
@@ -35,9 +35,17 @@ def read_rttm(source: Source) -> list[Conversation]:
     for line in skipped:
         next(iter(drafts.values())).notice("Skipped as not a speaker's turn", line)
     for draft in drafts.values():
-        draft.name = draft.name if len(drafts) > 1 else source.name
         draft.utterances.sort(key=lambda said: said.start_ms or 0)
     return [draft.finish() for draft in drafts.values()]
+
+
+def _to_sentences(said: Utterance) -> Iterator[Word]:
+    """With no word times, a line's sentences share its time by their length."""
+    if said.start_ms is not None and said.end_ms is not None:
+        pace = (said.end_ms - said.start_ms) / max(len(said.text), 1)
+        for match in re.finditer(r"\S.*?(?:[.?!](?= )|$)", said.text):
+            start, end = (said.start_ms + round(edge * pace) for edge in match.span())
+            yield Word(start, end, match.group())
 
 
 class _Turns:
@@ -59,20 +67,21 @@ class _Turns:
     def split(self, said: Utterance) -> Iterator[Utterance]:
         start = said.start_ms
         speaker = (start is not None and self.find_speaker(start, said.end_ms or start + 2 * _NEAR_MS)) or ""
-        owners = [speaker := self.find_speaker(word.start_ms, word.end_ms) or speaker for word in said.words]
+        pieces = said.words or tuple(_to_sentences(said))
+        owners = [speaker := self.find_speaker(word.start_ms, word.end_ms) or speaker for word in pieces]
         if len(set(owners)) < 2 or said.code:
             yield replace(said, speaker=Counter(owners).most_common(1)[0][0] if owners else speaker)
             return
-        for owner, pairs in groupby(zip(owners, said.words, strict=True), key=lambda pair: pair[0]):
+        for owner, pairs in groupby(zip(owners, pieces, strict=True), key=lambda pair: pair[0]):
             words = tuple(word for _, word in pairs)
             text, end = " ".join(word.text for word in words), max(word.end_ms for word in words)
             yield Utterance(owner, text, words[0].start_ms, end, said.line, words=words)
 
 
-def give_speakers(conversation: Conversation, recordings: list[Conversation]) -> Conversation:
-    """Replace a transcript's speakers with an RTTM's. Word times let a line be split between two."""
+def give_speakers(conversation: Conversation, recordings: list[Conversation], *, by_name: bool) -> Conversation:
+    """Replace a transcript's speakers with an RTTM's. With several of either, the recording's name must match."""
     stem = conversation.name.rpartition("/")[2]
-    fitting = [each for each in recordings if len(recordings) == 1 or each.name == stem]
+    fitting = [each for each in recordings if each.name == stem or (len(recordings) == 1 and not by_name)]
     if not fitting or any(said.text for said in fitting[0].utterances):
         raise InputError(f'it is not an RTTM file with turns for "{stem}".', file=recordings[0].source)
     if all(said.start_ms is None for said in conversation.utterances):

@@ -2,10 +2,11 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from dyadscope.conversation import InputError
+from dyadscope.conversation import Code, Conversation, InputError, Utterance
+from dyadscope.formats.reading import read
 
 
 def _identify(path: Path) -> tuple[int, int] | Path:
@@ -19,6 +20,39 @@ def check_targets(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
     for path in paths:
         if os.path.exists(path) and _identify(path) in protected:  # noqa: PTH110
             raise InputError("this is an input file, and is never overwritten. Give --out another name.", file=path)
+
+
+def _signed(conversations: Iterable[Conversation]) -> Iterator[tuple[Utterance, Code]]:
+    return ((said, said.code) for each in conversations for said in each.utterances if said.code)
+
+
+def check_corrections(paths: Iterable[Path], conversations: Sequence[Conversation]) -> None:
+    """Refuse to replace a file that holds a person's codes or responses which the new one would lack."""
+    existing = [path for path in paths if os.path.isfile(path) and path.suffix != ".html"]  # noqa: PTH113
+    new = list(_signed(conversations)) if existing else []
+    labels = {(said.text, code.label) for said, code in new}
+    theirs = {(code.coder, label) for _, code in new for label in code.label.upper().split()}
+    responses = {(said.text, said.response) for said, _ in new}
+    rows = {(said.text, code.coder, code.confidence, code.runner_up) for said, code in new}
+
+    def is_lost(said: Utterance, code: Code) -> bool:
+        if said.response and said.response.by_person and (said.text, said.response) not in responses:
+            return True
+        if code.by_model:  # A row whose code alone differs from the model's was edited by hand.
+            return (said.text, code.coder, code.confidence, code.runner_up) in rows and (
+                said.text,
+                code.label,
+            ) not in labels
+        return any((code.coder, label) not in theirs for label in code.label.upper().split())
+
+    for path in existing:
+        try:
+            old = read(path)
+        except InputError:
+            continue
+        if lost := next((said for said, code in _signed(old) if is_lost(said, code)), None):
+            problem = "it holds a person's codes, which would be lost. Give --out another name, or delete it first."
+            raise InputError(problem, file=path, line=lost.line)
 
 
 def save(path: Path, content: bytes) -> None:

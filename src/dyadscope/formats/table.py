@@ -1,7 +1,8 @@
 """The utterance table: rows to conversations and back, whichever kind of file holds them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from dyadscope.conversation import PERSON, Code, Conversation, Response, Utterance
@@ -37,7 +38,7 @@ def _check(header: Header, line: int, source: Source) -> None:
     for column, name in source.options.columns.items():
         if column not in header.places:
             raise source.error(f'there is no column "{name}". The columns are: {found}.', line)
-    if "text" not in header.places:
+    if not header.has_words:
         raise source.error(
             f'there is no column "text" for the words. The columns are: {found}. '
             "Rename one, or name it with --column text=NAME.",
@@ -60,7 +61,7 @@ def _to_code(cells: dict[str, str]) -> Code | None:
 def _add_rows(rows: list[tuple[int, dict[str, str]]], header: Header, draft: Draft) -> None:
     times = [(cells.get("start", ""), cells.get("end", ""), cells.get("duration", "")) for _, cells in rows]
     spans = to_spans(times, [line for line, _ in rows], draft, milliseconds=header.milliseconds)
-    if "speaker" in header.places:
+    if "speaker" in header.places or header.voices:
         spoken = [(cells["speaker"].removesuffix(":"), cells["text"]) for _, cells in rows]
     else:
         spoken = split_labels(cells["text"] for _, cells in rows)
@@ -79,21 +80,43 @@ def _add_rows(rows: list[tuple[int, dict[str, str]]], header: Header, draft: Dra
         draft.add(Utterance(speaker, text, start, end, line, _to_code(cells), response))
 
 
-def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str | None = None) -> list[Conversation]:
-    """One conversation for each value of the conversation column, or one called `name`."""
-    _check(header, rows[header.row][0], source)
-    groups: dict[str, list[tuple[int, dict[str, str]]]] = defaultdict(list)
-    names: dict[str, str] = {}
-    current = name or source.name
-    for line, row in rows[header.row + 1 :]:
+def _to_records(rows: Sequence[Row], header: Header) -> Iterator[tuple[int, dict[str, str]]]:
+    voices = header.voices
+    for line, row in rows:
         if row == header.cells or not "".join(row).strip():
             continue
         cells = {column: tidy(row[i]) if i < len(row) else "" for column, i in header.places.items()}
-        if not cells["text"]:  # A total or a footnote, whose other cells mean something else.
-            cells = {"text": "", "speaker": ""}
-        if given := cells.get("conversation"):
-            current = names.setdefault(given.casefold(), given)
-        groups[current].append((line, cells))
+        if spoken := [
+            {"speaker": name, "text": tidy(row[i])} for i, name in voices.items() if "".join(row[i : i + 1]).strip()
+        ]:
+            yield from ((line, cells | each) for each in spoken)
+        else:  # A row with no words is a total or a footnote, whose other cells mean something else.
+            yield line, cells if cells.get("text") else {"text": "", "speaker": ""}
+
+
+def _put_in_order(draft: Draft) -> None:
+    """Some programs export one speaker's rows after the other's."""
+    starts = [said.start_ms for said in draft.utterances if said.start_ms is not None]
+    turns = sum(one.speaker != two.speaker for one, two in pairwise(draft.utterances)) + 1
+    if len(starts) == len(draft.utterances) and turns == len({said.speaker for said in draft.utterances}) > 1:
+        draft.utterances.sort(key=lambda said: said.start_ms or 0)
+
+
+def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str | None = None) -> list[Conversation]:
+    """One conversation for each value of the conversation column, or one called `name`."""
+    _check(header, rows[header.row][0], source)
+    records = list(_to_records(rows[header.row + 1 :], header))
+    # A column such as "participant" names a family only if each of its values has several speakers.
+    pairs = {(cells.get("family"), cells.get("speaker")) for _, cells in records if cells.get("family")}
+    families = Counter(family for family, _ in pairs)
+    by_family = len(families) > 1 and families.total() > 1.5 * len(families)
+    groups: dict[str, list[tuple[int, dict[str, str]]]] = defaultdict(list)
+    names: dict[str, str] = {}
+    family = visit = ""
+    for line, cells in records:
+        family, visit = cells.get("family") or family, cells.get("conversation") or visit
+        given = "/".join(filter(None, (family * by_family, visit))) or name or source.name
+        groups[names.setdefault(given.casefold(), given)].append((line, cells))
     conversations: list[Conversation] = []
     for conversation, group in groups.items():
         draft = Draft(source, conversation)
@@ -101,6 +124,7 @@ def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str 
             if "".join(row).strip():
                 draft.notice("Skipped as a title, above the header", line)
         _add_rows(group, header, draft)
+        _put_in_order(draft)
         conversations.append(draft.finish())
     return conversations
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dyadscope.conversation import InputError
+from dyadscope.conversation.labels import role_from_label
 
 SEARCHED_ROWS = 30
 
@@ -14,7 +15,8 @@ _NAMES = {
     "dialogue,verbalization,statement,message,annotation,what was said",
     "speaker": "speaker,who,speaker name,speaker id,speaker label,talker,person,name,participant,tier,subject,role",
     "conversation": "conversation,conversation id,recording,recording id,transcript id,file,file name,filename,"
-    "session id,session,dyad,dyad id",
+    "session id,session,visit",
+    "family": "family,family id,subject,subject id,participant,participant id,child id,dyad,dyad id",
     "role": "role,speaker role",
     "start": "start,start time,onset,onset time,begin,begin time,timestamp,time stamp,timespan,time,from,tmin",
     "end": "end,end time,offset,offset time,stop,stop time,finish,to,tmax",
@@ -36,6 +38,16 @@ class Header(NamedTuple):
     cells: Sequence[str]
     places: dict[str, int]
     milliseconds: bool
+
+    @property
+    def voices(self) -> dict[int, str]:
+        """In a table with a column per speaker, and none of words, those columns."""
+        named = {i: cell.strip() for i, cell in enumerate(self.cells) if len(cell) < 20 and role_from_label(cell)}
+        return named if len(named) > 1 and "text" not in self.places else {}
+
+    @property
+    def has_words(self) -> bool:
+        return "text" in self.places or bool(self.voices)
 
 
 def _words(cell: str) -> str:
@@ -64,7 +76,9 @@ def find_header(rows: Sequence[Sequence[str]], columns: Mapping[str, str]) -> He
     best = None
     for row, cells in enumerate(rows[:SEARCHED_ROWS]):
         places = _find_places(cells, columns)
-        if places and (best is None or len(places) > len(best.places)):
+        if (places or (not row and Header(row, cells, places, False).voices)) and (
+            best is None or len(places) > len(best.places)
+        ):
             unit = _UNIT.search(_words(cells[places["start"]])) if "start" in places else None
             best = Header(row, cells, places, bool(unit and unit[1] in ("ms", "msec", "milliseconds")))
     return best

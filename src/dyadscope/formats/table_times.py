@@ -30,7 +30,7 @@ def _standardise(cell: str) -> str:
     return _DATAVYU.sub(r"\1.\2", cell)
 
 
-def _parse(cell: str, line: int, draft: Draft) -> float | None:
+def _parse(cell: str, line: int, unread: list[tuple[str, int]]) -> float | None:
     """The value in thousandths of the table's unit."""
     if cell.replace(".", "", 1).isdecimal() and len(cell) < 24:
         return float(cell) * 1000
@@ -38,8 +38,8 @@ def _parse(cell: str, line: int, draft: Draft) -> float | None:
         return None
     cell = _standardise(cell)
     if (ms := parse_time(cell)) is None:
-        problem = f'"{cell[:40]}" is not a time. Write seconds (65.5) or minutes and seconds (1:05.5).'
-        raise draft.source.error(problem, line)
+        unread.append((cell, line))
+        return None
     return ms if ":" in cell or cell[-1] == "s" else float(cell.replace(",", ".")) * 1000
 
 
@@ -64,12 +64,18 @@ def to_spans(
 ) -> list[Span]:
     """Each row's times, from its start, end and duration cells. A start may hold a range: "0:05 - 0:07"."""
     rows, written = [], []
+    unread: list[tuple[str, int]] = []
     for (start, end, duration), line in zip(cells, lines, strict=True):
         if not end and len(parts := re.split(r" ?(?:-->|–) ?| - |(?<=:\d\d)-", start)) == 2:
             start, end = parts
-        row = [_parse(cell, line, draft) if cell else None for cell in (start, end, duration)]
+        row = [_parse(cell, line, unread) if cell else None for cell in (start, end, duration)]
         written += [cell for cell, value in zip((start, end), row, strict=False) if value is not None]
         rows.append((row[0], row[0] + row[2] if row[1] is None and row[0] is not None and row[2] else row[1]))
+    for cell, line in unread:
+        if len(unread) > len(rows) / 50:
+            problem = f'"{cell[:40]}" is not a time. Write seconds (65.5) or minutes and seconds (1:05.5).'
+            raise draft.source.error(problem, line)
+        draft.notice("A time can't be read, so the words were kept without it", line)
     if not written:
         return [(None, None)] * len(rows)
     plain = [cell for cell in written if ":" not in cell]

@@ -7,13 +7,10 @@ from itertools import groupby
 from typing import Any
 
 from dyadscope.conversation import Conversation, Utterance, Word
+from dyadscope.conversation.notes import STOCK_PHRASE
 from dyadscope.formats.draft import Draft, tidy
 from dyadscope.formats.source import Source
 
-_STOCK_PHRASE = re.compile(
-    r"\W*(?:thanks?(?: you)?(?: (?:so|very) much)?(?: for (?:watching|listening))?|you|bye|please subscribe)\W*",
-    re.I,
-)
 _ISOLATED_MS = 10_000
 _NO_SPEECH = 0.6
 _UNPUNCTUATED_WORDS = 80
@@ -32,8 +29,9 @@ def _to_words(words: Sequence[dict[str, Any]]) -> tuple[Word, ...]:
             tidy(word.get("word") or word.get("text") or ""),
             *map(to_ms, map(word.get, ("start", "end"))),
         )
+        sure = word.get("probability")  # WhisperX's "score" is about the time, not the word.
         if start is not None and end is not None:
-            timed.append(Word(start, max(start, end), waiting + text))
+            timed.append(Word(start, max(start, end), waiting + text, None if sure is None else float(sure)))
             waiting = ""
         elif timed:
             timed[-1] = replace(timed[-1], text=f"{timed[-1].text} {text}")
@@ -74,7 +72,7 @@ def _to_utterances(segment: dict[str, Any], number: int) -> Iterator[Utterance]:
 def _is_invented(segments: Sequence[dict[str, Any]], i: int) -> bool:
     """Whisper writes "Thank you." into silence, and that would count as praise."""
     segment = segments[i]
-    if not _STOCK_PHRASE.fullmatch(text := (segment.get("text") or "")[:80]):
+    if not STOCK_PHRASE.fullmatch(text := (segment.get("text") or "")[:80]):
         return False
     if "watching" in text.lower() and not re.search(r"\bme\b", text) and i == len(segments) - 1:
         return True

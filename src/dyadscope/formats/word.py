@@ -24,6 +24,7 @@ _NOT_SHOWN = (
     qn("w:pPr"),
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 )
+_STRUCK = (qn("w:strike"), qn("w:dstrike"))
 _ELSEWHERE = re.compile(r"word/(header|footer|footnotes|endnotes|comments)\d*\.xml")
 
 
@@ -55,6 +56,12 @@ def read_word(source: Source) -> list[Conversation]:
     body = docx.Document(io.BytesIO(source.data)).element.body
     for hidden in list(body.iter(*_NOT_SHOWN)):
         hidden.clear()
+    struck = [
+        mark.getparent().getparent() for mark in body.iter(*_STRUCK) if mark.get(qn("w:val")) not in ("0", "false")
+    ]
+    for run in struck:
+        if run.tag == qn("w:r"):
+            run.clear()
     lines: list[tuple[int, str]] = []
     rows: list[Row] = []
     for block in _find(body, _PARAGRAPH, _TABLE):
@@ -69,8 +76,9 @@ def read_word(source: Source) -> list[Conversation]:
         for part in map(_ELSEWHERE.fullmatch, source.archive.namelist())
         if part and re.search(rb"<w:t[ >]", source.archive.read(part.string))
     ]
+    notices += [Notice("Text that is struck through was not read")] * bool(struck)
     header = find_header([cells for _, cells in rows], source.options.columns)
-    if header and ((len(header.places) > 1 and "text" in header.places) or source.options.columns):
+    if header and ((len(header.places) > 1 and "text" in header.places) or header.voices or source.options.columns):
         conversations = read_rows(rows, header, source)
         in_tables = {line for line, _ in rows}
         if outside := tuple(line for line, text in lines if text.strip() and line not in in_tables):

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from dyadscope.conversation import MODEL_PREFIX, InputError, Role
-from dyadscope.features.context import FEATURES, SLOTS, Line, to_context
+from dyadscope.conversation import MODEL_PREFIX, InputError
+from dyadscope.features.context import Line, to_context
 from dyadscope.features.text import MARKS, Phrase
 from dyadscope.learning.card import Card
 from dyadscope.learning.vocabulary import Encoded, Vocabulary
@@ -40,7 +40,6 @@ class Coder:
         self.threads = threads or min(os.cpu_count() or 1, _MOST_THREADS)
         self.card = Card.from_folder(folder)
         self.name = MODEL_PREFIX + self.card.name
-        self.roles = [Role(role) for role in self.card.labels]
         try:
             self.vocabulary = Vocabulary(Tokenizer.from_file(str(folder / "tokenizer.json")))
             self.encoder = open_session(folder / "encoder.onnx")
@@ -95,7 +94,7 @@ class Predictor:
             self._readings.popitem(last=False)
         return readings
 
-    def _run_head(self, phrases: Sequence[Phrase], neighbours: NDArray[np.int64], features: Floats) -> list[Floats]:
+    def _run_head(self, phrases: Sequence[Phrase], neighbours: NDArray[np.int64], features: Floats) -> Floats:
         outputs = []
         for start in range(0, len(phrases), _HEAD_LINES):
             stop = min(start + _HEAD_LINES, len(phrases))
@@ -110,14 +109,14 @@ class Predictor:
                 "rows": rows[:-1].reshape(lines.shape).astype(np.int64),
                 "features": features[start:stop],
             }
-            outputs.append(self.coder.head.run(None, inputs))
-        return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
+            outputs.append(self.coder.head.run(["labels"], inputs)[0])
+        return np.concatenate(outputs)
 
     def predict_labels(self, lines: Sequence[Line]) -> list[dict[str, float]]:
         """Calibrated probabilities of each line's labels, in context. Empty for a role that has none."""
         if not lines:
             return []
-        logits, _ = self._run_head([line.phrase for line in lines], *to_context(lines))
+        logits = self._run_head([line.phrase for line in lines], *to_context(lines))
         predictions: list[dict[str, float]] = [{} for _ in lines]
         first = 0
         for role, labels in self.coder.card.labels.items():
@@ -128,9 +127,3 @@ class Predictor:
                     predictions[i] = dict(zip(labels, row, strict=True))
             first += len(labels)
         return predictions
-
-    def predict_roles(self, phrases: Sequence[Phrase]) -> Floats:
-        """For each phrase, the probability that it was said by each of the coder's roles, were all equally common."""
-        nowhere = np.full((len(phrases), len(SLOTS)), -1)
-        _, logits = self._run_head(phrases, nowhere, np.zeros((len(phrases), FEATURES), dtype=np.float32))
-        return softmax(logits)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from dyadscope.features.context import FEATURES, SLOTS
 from dyadscope.learning.card import Card
 from dyadscope.learning.fine_tune import Network
-from dyadscope.learning.quantize import quantize
+from dyadscope.models.graph import OPSET, quantize
 
 
 def _to_onnx(module: nn.Module, inputs: dict[str, Tensor], free_axes: int, outputs: list[str]) -> onnx.ModelProto:
@@ -20,7 +20,7 @@ def _to_onnx(module: nn.Module, inputs: dict[str, Tensor], free_axes: int, outpu
         input_names=list(inputs),
         output_names=outputs,
         dynamic_shapes=[dict.fromkeys(range(free_axes), torch.export.Dim.DYNAMIC) for _ in inputs],
-        opset_version=20,
+        opset_version=OPSET,
         verbose=False,
     )
     assert program is not None
@@ -43,6 +43,6 @@ def write_model(network: Network, card: Card, folder: Path) -> None:
         "features": torch.ones(3, FEATURES),
     }
     onnx.save(quantize(encoder), folder / "encoder.onnx")
-    onnx.save(_to_onnx(network.head, head_inputs, 1, ["labels", "roles"]), folder / "head.onnx")
+    onnx.save(_to_onnx(network.head, head_inputs, 1, ["labels"]), folder / "head.onnx")
     network.vocabulary.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     card.write(folder)

@@ -1,10 +1,9 @@
-"""Fine-tunes a pretrained encoder to label lines, tell roles apart and find where units start.
+"""Fine-tunes a pretrained encoder to label lines and find where units start.
 
 Needs the torch extra.
 """
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -54,7 +53,7 @@ class Network(nn.Module):
         pretrained.encoder.layer = pretrained.encoder.layer[:layers]
         pretrained.get_input_embeddings().requires_grad_(False)
         self.encoder = Encoder(pretrained)
-        self.head = Head(self.encoder.width, len(self.pairs), len(self.roles))
+        self.head = Head(self.encoder.width, len(self.pairs))
         self._barred = torch.tensor([[owner is not role for owner, _ in self.pairs] for role in self.roles])
 
     def encode(self, encoded: Sequence[Encoded]) -> tuple[Tensor, Tensor, list[int]]:
@@ -96,7 +95,7 @@ class Network(nn.Module):
             own = np.array([number[line.phrase] + 1 for line in stretch.lines] + [0])
             rows.append(np.column_stack([own[:-1], own[stretch.neighbours]]))
         features = torch.from_numpy(np.concatenate([stretch.features for stretch in batch]))
-        label_logits, role_logits = self.head(vectors, torch.from_numpy(np.concatenate(rows)), features)
+        label_logits = self.head(vectors, torch.from_numpy(np.concatenate(rows)), features)
         roles = torch.tensor([self.roles.index(line.role) for line in lines if line.role])
         labels = torch.from_numpy(np.concatenate([stretch.targets for stretch in batch]))
         label_logits = label_logits.masked_fill(self._barred[roles], -1e4)
@@ -112,7 +111,6 @@ class Network(nn.Module):
         starts, commas, targets = torch.tensor(places, dtype=torch.long).view(-1, 3).T
         return (
             functional.cross_entropy(label_logits, labels, reduction="sum")
-            + 0.4 * functional.cross_entropy(role_logits, roles, reduction="sum")
             + 0.7
             * functional.binary_cross_entropy_with_logits(cut_logits[starts, commas], targets.float(), reduction="sum")
         ) / len(lines)
@@ -170,7 +168,4 @@ def fine_tune(
         if step % 100 == 0:
             logger.info("Step %d of %d: loss %.3f", step, len(batches), recent / 100)
             recent = 0.0
-    # Take out how common each role was in training, so that a rare one can still win on the evidence.
-    spoken = Counter(line.role for batch in batches for stretch in batch for line in stretch.lines)
-    network.head.role.bias.data -= torch.tensor([spoken[role] + 1.0 for role in network.roles]).log()
     return network.eval()

@@ -46,9 +46,9 @@ class Encoder(nn.Module):
 
 
 class Head(nn.Module):
-    """Gives logits for each line's label and for its speaker's role."""
+    """Gives logits for each line's label."""
 
-    def __init__(self, width: int, labels: int, roles: int) -> None:
+    def __init__(self, width: int, labels: int) -> None:
         super().__init__()
         self.width = width
         self.own = nn.Linear(width, _WIDE)
@@ -60,10 +60,9 @@ class Head(nn.Module):
             nn.GELU(), nn.Dropout(0.1), nn.Linear(_WIDE, _WIDE), nn.GELU(), nn.Linear(_WIDE, labels)
         )
         self.direct = nn.Linear(width, labels)
-        self.role = nn.Linear(width, roles)
         self.drop = nn.Dropout(0.1)
 
-    def forward(self, vectors: Tensor, rows: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, vectors: Tensor, rows: Tensor, features: Tensor) -> Tensor:
         """`rows` names each line's own vector, then one per slot. Row 0 stands for no line."""
         states = self.drop(vectors[:, : self.width])
         gists = functional.normalize(vectors[:, self.width :], dim=-1)
@@ -75,4 +74,5 @@ class Head(nn.Module):
         around = torch.cat([around.flatten(1), around[:, -2] * self.probe(own)], dim=-1)
         likeness = (gists[rows[:, :1]] * gists[slots[:, -2:]]).sum(dim=-1)
         numbers = self.numbers(2 * torch.cat([features, likeness], dim=-1))
-        return self.direct(own) + self.mix(self.own(own) + self.around(around) + numbers), self.role(own)
+        logits: Tensor = self.direct(own) + self.mix(self.own(own) + self.around(around) + numbers)
+        return logits

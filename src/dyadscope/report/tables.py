@@ -112,7 +112,13 @@ def _recording_fields(conversation: Conversation, sheets: Sequence[Sheet], note:
 
 def to_summary(coded: Iterable[tuple[Conversation, Sequence[Sheet]]], note: str) -> tuple[Table, Table]:
     """A row per recording, and a data dictionary in REDCap's layout. A blank is not coded; a zero is none."""
-    recordings = [list(_recording_fields(conversation, sheets, note)) for conversation, sheets in coded]
+    coded = list(coded)
+    # So that a column holds the same caregiver in every recording that has them both.
+    seen = Counter(sheet.caregiver for _, sheets in coded for sheet in sheets)
+    recordings = [
+        list(_recording_fields(conversation, sorted(sheets, key=lambda s: (-seen[s.caregiver], s.caregiver)), note))
+        for conversation, sheets in coded
+    ]
     dictionary: Table = [_REDCAP_COLUMNS]
     for name, description, kind, _ in {field.name: field for fields in recordings for field in fields}.values():
         identifies = "y" * name.endswith("_name")

@@ -52,8 +52,9 @@ def transcript_to_text(conversation: Conversation) -> str:
 def to_speakers(conversation: Conversation) -> Iterator[RenderableType]:
     yield Rule(Text(conversation.name, style="bold"), align="left")
     yield Text("; ".join(map(wording.describe_speaker, conversation.speakers)) + ".")
-    if any(speaker.basis == "talk" for speaker in conversation.speakers):
-        yield Text('To correct a guess, add for example --speaker "NAME=child".', style="dim")
+    if samples := [line for each in conversation.speakers if (line := wording.sample_line(conversation, each))]:
+        yield from (Text(f"  {line}") for line in samples)
+        yield Text('If that is wrong, add --swap, or for example --speaker "NAME=child".', style="dim")
     yield ""
 
 

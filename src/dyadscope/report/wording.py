@@ -1,9 +1,10 @@
 """What a sheet says, in words and rows, for the terminal and the HTML report alike."""
 
 from collections.abc import Mapping
+from textwrap import shorten
 from typing import NamedTuple
 
-from dyadscope.conversation import Role, Speaker, Utterance
+from dyadscope.conversation import Conversation, Role, Speaker, Utterance
 from dyadscope.conversation.clock import to_clock
 from dyadscope.learning.card import Card
 from dyadscope.methods.dpics.composites import OPEN, Composite
@@ -41,8 +42,20 @@ class CountRow(NamedTuple):
 def describe_speaker(speaker: Speaker) -> str:
     if not speaker.name:
         return "Lines with no speaker are not coded"
+    if speaker.role is None:
+        return f"{speaker.name} has no role yet"
     role = "an onlooker" if speaker.role is Role.OTHER else f"the {speaker.role}"
     return f"{speaker.name} is {role}" + (f" ({_BASES[speaker.basis]})" if speaker.basis else "")
+
+
+def sample_line(conversation: Conversation, speaker: Speaker) -> str:
+    """A line by which to recognise a speaker whose role was guessed, or nothing."""
+    if speaker.basis != "talk" and not conversation.length_ms:
+        return ""
+    own = [said for said in conversation.utterances if said.speaker == speaker.name][:12]
+    said = max(own, key=lambda said: min(len(said.text), 50))
+    when = "" if said.start_ms is None else f" at {to_clock(said.start_ms)}"
+    return f'{speaker.name}{when}: "{shorten(said.text, 90, placeholder=" ...")}"'
 
 
 def describe_observation(sheet: Sheet) -> str:
@@ -98,7 +111,11 @@ def describe_place(unit: Utterance) -> str:
 
 def describe_doubt(unit: Utterance) -> str:
     code = unit.code
-    return f"{code.label} ({int(code.confidence * 100)}%), or {code.runner_up}" if code and code.confidence else ""
+    return (
+        f"{code.label} ({int(code.confidence * 100)}%), or {code.runner_up}"
+        if code and code.confidence
+        else "speaker unknown"
+    )
 
 
 def _to_row(sheet: Sheet, label: str, name: str, count: int, part: bool = False) -> CountRow:

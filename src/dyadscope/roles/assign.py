@@ -1,64 +1,103 @@
 """Gives every speaker a role."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import permutations
 
-import numpy as np
-
-from dyadscope.conversation import Conversation, Notice, Role, Speaker
+from dyadscope.conversation import Conversation, InputError, Notice, Role, Speaker
 from dyadscope.conversation.labels import name_roles
-from dyadscope.features.sentences import to_sentences
-from dyadscope.features.text import Phrase, from_tokens, to_tokens
-from dyadscope.learning.coder import Predictor, softmax
+from dyadscope.roles.talk import PARTS, score_talk, to_phrases
 
-_SAMPLE = 150
-_PLAUSIBLE = 0.1
+# The kinds of conversation. Each has its first two parts, and may have more speakers in any of its parts.
+SETTINGS = (("playing parent", "child", "coach"), ("therapist", "client"), ("interviewer", "caregiver"))
 
-Shares = dict[Role, float]
+# Not Mommy or Mama, which two mothers may use to tell themselves apart.
+_SYNONYMS = (("mom", "mum", "mother", "mot"), ("dad", "father", "fat"), ("child", "chi"))
+_MISSING_PART = -4.0
+_MISFIT = -12.0
+_CHILD_HZ = 250
 
-
-def _measure_talk(conversation: Conversation, names: set[str], predictor: Predictor) -> dict[str, Shares]:
-    """For each named speaker, how well each role fits a typical sentence of theirs. The shares sum to 1."""
-    said: dict[str, list[Phrase]] = defaultdict(list)
-    for utterance in conversation.utterances:
-        if utterance.speaker in names:
-            said[utterance.speaker] += map(from_tokens, to_sentences(to_tokens(utterance.text)))
-    shares = {}
-    for name, phrases in said.items():
-        if phrases:
-            odds = predictor.predict_roles(phrases[:: len(phrases) // _SAMPLE + 1])
-            means = softmax(np.log(odds + 1e-3).mean(axis=0))
-            shares[name] = dict(zip(predictor.coder.roles, means.tolist(), strict=True))
-    return shares
+Scores = Mapping[str, Mapping[str, float]]
 
 
-def _from_talk(shares: dict[str, Shares], taken: set[Role | None]) -> dict[str, Role]:
-    """Each speaker's likeliest role, except that play needs a parent and a child if any could be them."""
-    roles = {name: max(own, key=own.__getitem__) for name, own in shares.items()}
-    for needed, other in ((Role.CHILD, Role.PARENT), (Role.PARENT, Role.CHILD)):
-        if needed in taken or needed in roles.values():
-            continue
-        spare = other in taken or list(roles.values()).count(other) > 1
-        free = [name for name in roles if roles[name] is not other or spare]
-        best = max(free, key=lambda name: shares[name].get(needed, 0), default=None)
-        if best is not None and shares[best].get(needed, 0) >= _PLAUSIBLE:
-            roles[best] = needed
-    return roles
+def choose_parts(scores: Scores) -> dict[str, str]:
+    """The likeliest setting, and each speaker's part in it, from their log probabilities."""
+    choices = []
+    for parts in SETTINGS:
+        free = {name: max(parts, key=own.__getitem__) for name, own in scores.items()}
+        # The two who lose least by taking each main part are the only ones worth trying in it.
+        keen = {
+            name
+            for part in parts[:2]
+            for name in sorted(scores, key=lambda name: scores[name][free[name]] - scores[name][part])[:2]
+        }
+        choices += [(0.0, free | dict(zip(pair, parts, strict=False))) for pair in permutations(sorted(keen), 2)]
+        choices.append((_MISSING_PART, free))
+    return max(choices, key=lambda choice: choice[0] + sum(scores[name][part] for name, part in choice[1].items()))[1]
 
 
-def _merge_initials(conversation: Conversation) -> Conversation:
-    """Take "M" for "Mom" when it talks like her and fits nobody else."""
-    merged = {}
-    for short in conversation.speakers:
-        if len(short.name) == 1 and short.basis == "talk":
-            fits = [
-                full.name
-                for full in conversation.speakers
-                if full.role is short.role and full is not short and full.name[:1].upper() == short.name.upper()
-            ]
-            if len(fits) == 1:
-                merged[short.name] = fits[0]
+def _score(speaker: Speaker, texts: list[str], top_hz: float) -> dict[str, float]:
+    scores = score_talk(to_phrases(texts))
+    if speaker.role:
+        return {part: score + _MISFIT * (PARTS[part] is not speaker.role) for part, score in scores.items()}
+    if speaker.pitch_hz:
+        # Parents raise their pitch to a child's, so a high voice says little. A low one says much.
+        octaves = math.log2(speaker.pitch_hz / _CHILD_HZ) + math.log2(speaker.pitch_hz / top_hz)
+        scores["child"] += min(6 * octaves, 1.0)
+    return scores
+
+
+def _from_talk(conversation: Conversation, speakers: tuple[Speaker, ...]) -> tuple[Speaker, ...]:
+    texts = defaultdict(list)
+    for said in conversation.utterances:
+        texts[said.speaker].append(said.text)
+    top_hz = max(speaker.pitch_hz or 0 for speaker in speakers)
+    talkers = [each for each in speakers if each.role is not Role.OTHER and to_phrases(texts[each.name][:200])]
+    parts = choose_parts({each.name: _score(each, texts[each.name], top_hz) for each in talkers})
+    return tuple(
+        each if each.role else replace(each, role=PARTS.get(parts.get(each.name, ""), Role.OTHER), basis="talk")
+        for each in speakers
+    )
+
+
+def _swap_roles(conversation: Conversation) -> Conversation:
+    """Exchange the roles of the two speakers who talk most."""
+    amounts: dict[str, int] = defaultdict(int)
+    for said in conversation.utterances:
+        amounts[said.speaker] += len(said.text)
+    if len(conversation.speakers) < 2:
+        raise InputError(
+            "--swap needs two speakers, and it has one. Use --speaker NAME=ROLE.", file=conversation.source
+        )
+    one, two = sorted(conversation.speakers, key=lambda speaker: -amounts[speaker.name])[:2]
+    roles = {one.name: two.role, two.name: one.role}
+    speakers = (
+        replace(each, role=roles[each.name], basis="user") if each.name in roles else each
+        for each in conversation.speakers
+    )
+    return replace(conversation, speakers=tuple(speakers))
+
+
+def _is_same(other: Speaker, named: Speaker) -> bool:
+    """Whether `other` is Mother, a mistyped Mmo, or an M who talks like her, beside a speaker `named` Mom."""
+    short, full = other.name.lower(), named.name.lower()
+    if other.role is not named.role or "user" in (other.basis, named.basis):
+        return False
+    if other.basis == "talk":
+        return short == full[:1] or (named.basis == "label" and sorted(short) == sorted(full))
+    return any(short in words and full in words[: words.index(short)] for words in _SYNONYMS)
+
+
+def _merge_labels(conversation: Conversation) -> Conversation:
+    merged: dict[str, str] = {}
+    for other in conversation.speakers:
+        fits = [named for named in conversation.speakers if named is not other and _is_same(other, named)]
+        firsts = [named for named in fits if not any(each is not named and _is_same(named, each) for each in fits)]
+        if len(firsts) == 1:
+            merged[other.name] = firsts[0].name
+    merged = {name: target for name, target in merged.items() if target not in merged}
     if not merged:
         return conversation
     return replace(
@@ -71,13 +110,10 @@ def _merge_initials(conversation: Conversation) -> Conversation:
     )
 
 
-def assign_roles(conversation: Conversation, chosen: Mapping[str, Role], predictor: Predictor) -> Conversation:
+def assign_roles(conversation: Conversation, chosen: Mapping[str, Role], *, swap: bool = False) -> Conversation:
     """`chosen` holds the user's choices, by speaker name in lower case."""
-    speakers = list(name_roles(conversation.speakers, chosen))
-    if unknown := {speaker.name for speaker in speakers if speaker.role is None}:
-        found = _from_talk(_measure_talk(conversation, unknown, predictor), {speaker.role for speaker in speakers})
-        speakers = [
-            speaker if speaker.role else Speaker(speaker.name, found.get(speaker.name, Role.OTHER), "talk")
-            for speaker in speakers
-        ]
-    return _merge_initials(replace(conversation, speakers=tuple(speakers)))
+    speakers = name_roles(conversation.speakers, chosen)
+    if any(speaker.role is None for speaker in speakers):
+        speakers = _from_talk(conversation, speakers)
+    conversation = _merge_labels(replace(conversation, speakers=speakers))
+    return _swap_roles(conversation) if swap else conversation

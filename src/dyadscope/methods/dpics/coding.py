@@ -1,5 +1,6 @@
 """Gives each unit its code: the model's probabilities, under the rules that span several units."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from dyadscope.conversation import Code, Conversation, Notice, Role
@@ -7,7 +8,10 @@ from dyadscope.features.context import Line
 from dyadscope.features.text import FILLERS, MARKS, UNINTELLIGIBLE, Phrase, is_acknowledgement, to_phrase
 from dyadscope.learning.coder import Predictor
 from dyadscope.methods.dpics.scheme import LABELS, NONE, to_code, to_eight
+from dyadscope.methods.dpics.voice import ask_if_rising, weigh_hearing
 
+_KEPT = "Changed by hand, so kept as a person's code"
+_REPLACED = "Coded again, and differently. If the earlier code was yours, put your name in its coder cell"
 _WORDLESS = MARKS | FILLERS | {UNINTELLIGIBLE}
 
 
@@ -27,12 +31,21 @@ def _is_remark(phrase: Phrase, code: Code) -> bool:
 
 
 def _is_correction(old: Code, new: Code) -> bool:
-    """Whether someone changed only the code in our table: the rest of the row is what the model gives now."""
-    return any(
-        (old.coder, old.runner_up) == (view.coder, view.runner_up)
-        and abs((old.confidence or 0) - (view.confidence or 0)) < 0.02
-        for view in (new, to_eight(new))
-    ) and old.label not in (new.label, to_eight(new).label)
+    """Whether a code that differs from the model's was changed by hand, rather than the words or the model.
+
+    Either the rest of its row is what the model gives now, or that was edited to suit.
+    """
+    if old.coder != new.coder:
+        return False
+    return (
+        old.confidence is None
+        or old.runner_up in (None, old.label)
+        or any(
+            (old.runner_up == view.runner_up and abs(old.confidence - (view.confidence or 0)) < 0.02)
+            or (old.runner_up, old.label) == (view.label, view.runner_up)
+            for view in (new, to_eight(new))
+        )
+    )
 
 
 def code_units(conversation: Conversation, predictor: Predictor) -> Conversation:
@@ -40,7 +53,7 @@ def code_units(conversation: Conversation, predictor: Predictor) -> Conversation
     roles, coder = conversation.roles, predictor.coder.name
     lines = [Line(unit.speaker, roles[unit.speaker], to_phrase(unit.text)) for unit in conversation.utterances]
     predictions = iter(predictor.predict_labels([line for line in lines if line.phrase]))
-    units, corrected = [], []
+    units, differing = [], defaultdict(list)
     child_said_words, remarked = False, set[str]()
     for unit, (speaker, role, phrase) in zip(conversation.utterances, lines, strict=True):
         probabilities = next(predictions) if phrase else {}
@@ -50,15 +63,18 @@ def code_units(conversation: Conversation, predictor: Predictor) -> Conversation
                 probabilities = {NONE: 1.0, "PRO" if role is Role.CHILD else "TA": 0.0}
             elif role is Role.PARENT and (speaker in remarked or not child_said_words):
                 probabilities = _without_reflection(probabilities)
-            code = to_code(probabilities, coder)
-            if unit.code and _is_correction(unit.code, code):
-                code = Code(unit.code.label)
-                corrected.append(unit.line or 0)
+            if role is Role.PARENT and phrase and not unit.code:
+                unit, probabilities = ask_if_rising(unit, probabilities)
+            code = to_code(weigh_hearing(unit, probabilities) if unit.words else probabilities, coder)
+            if unit.code and unit.code.label not in (code.label, to_eight(code).label):
+                kept = _is_correction(unit.code, code)
+                code = Code(unit.code.label) if kept else code
+                differing[_KEPT if kept else _REPLACED].append(unit.line or 0)
         if role is Role.CHILD and phrase:
             child_said_words = has_words(phrase) or (child_said_words and not remarked)
             remarked.clear()
         elif role is Role.PARENT and code and _is_remark(phrase, code):
             remarked.add(speaker)
         units.append(replace(unit, code=code))
-    notices = (Notice("Changed by hand, so kept as a person's code", tuple(corrected)),) * bool(corrected)
+    notices = tuple(Notice(text, tuple(lines)) for text, lines in differing.items())
     return replace(conversation, utterances=tuple(units), notices=conversation.notices + notices)

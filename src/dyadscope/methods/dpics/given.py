@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rapidfuzz.distance import OSA
 
-from dyadscope.conversation import Code, Conversation, InputError, Notice, Role, Utterance
+from dyadscope.conversation import Code, Conversation, InputError, Notice, Response, Role, Utterance
 from dyadscope.features.text import to_tokens
 from dyadscope.methods.dpics.scheme import CHILD_CODES, LABELS, MERGED_CODES, PARENT_CODES, RESPONSES
 
@@ -41,6 +41,14 @@ def _check_response(unit: Utterance, conversation: Conversation) -> Utterance:
     return replace(unit, code=code, response=replace(unit.response, label=label))
 
 
+def _split_response(unit: Utterance) -> Utterance:
+    """Coders often write a code and its response in one cell: "DC/CO"."""
+    match = unit.code and re.fullmatch(r"\W*(DC|IC|CMD|IQ)\W+(CO|NC|NOC|AN|NA|NOA)\W*", unit.code.label, re.I)
+    if not (match and unit.code):
+        return unit
+    return replace(unit, code=replace(unit.code, label=match[1]), response=Response(match[2], by_person=True))
+
+
 def _to_labels(given: str, role: Role) -> list[str | None]:
     """The DPICS codes in a cell, which may hold one for each unit of its line. None is any other word."""
     whole = _KNOWN[role].get(_key(given))
@@ -49,7 +57,7 @@ def _to_labels(given: str, role: Role) -> list[str | None]:
 
 def check_given(conversation: Conversation) -> Conversation:
     """Spell given codes the standard way. If most are not DPICS codes, they are another scheme's, and set aside."""
-    roles, units = conversation.roles, list(conversation.utterances)
+    roles, units = conversation.roles, [_split_response(unit) for unit in conversation.utterances]
     given = {
         i: (role, unit.code, _to_labels(unit.code.label, role))
         for i, unit in enumerate(units)
@@ -59,12 +67,18 @@ def check_given(conversation: Conversation) -> Conversation:
     odd = [code.label for _, code, labels in given.values() if not all(labels)]
     slips = [label for label in odd if any(OSA.distance(_key(label), known) < 2 for known in PARENT_CODES)]
     other_scheme = 2 * len(odd) > len(given) and len(odd) > len(slips)
+    from_table = any(code.confidence is not None for _, code, _ in given.values())
     set_aside = []
     for i, (role, code, labels) in given.items():
         unit, known = units[i], [label for label in labels if label]
         if other_scheme and not (labels and all(labels)):
             set_aside.append(unit.line or 0)
-        elif not known or not all(labels) or len(known) > max(len(to_tokens(unit.text)), 1):
+        elif len(known) > max(len(to_tokens(unit.text)), 1):
+            problem = f'"{code.label}" is more codes than the line has words. Give one code for each unit.'
+            raise InputError(problem, file=conversation.source, line=unit.line)
+        elif code.by_model and not all(labels) and any(_key(code.label) in each for each in _KNOWN.values()):
+            known = []  # The speaker had another role when the model gave this.
+        elif not known or not all(labels):
             raise InputError(
                 f'"{code.label}" is not a DPICS code for a {role}. Use one of {", ".join(LABELS[role])}, '
                 "or leave it blank for the model to code.",
@@ -72,7 +86,7 @@ def check_given(conversation: Conversation) -> Conversation:
                 line=unit.line,
             )
         # Outside our own table, a model's codes sit on lines that have yet to be cut.
-        keep = known and not (code.by_model and code.confidence is None)
+        keep = known and not (code.by_model and not from_table)
         units[i] = replace(unit, code=replace(code, label=" ".join(known)) if keep else None)
     notices = (Notice("Codes that are not DPICS codes were not counted", tuple(set_aside)),) * bool(set_aside)
     checked = tuple(_check_response(unit, conversation) for unit in units)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 from dyadscope.conversation import Code, InputError, Utterance
+from dyadscope.features.sentences import to_sentences
+from dyadscope.features.text import to_tokens
 from dyadscope.methods.dpics.scheme import AVOID, PARENT_CODES, is_doubtful
 
 _PLAUSIBLE = 0.1
@@ -15,7 +17,7 @@ _PLAUSIBLE = 0.1
 class Goals:
     """Counts in five minutes: at least `lp`, `rf` and `bd`, and at most `avoid` questions, commands and NTA.
 
-    If the child has fewer than `rf` turns with words, the parent need reflect only the share `quiet` of them.
+    If the child has fewer than `rf` turns, the parent need reflect only the share `quiet` of them.
     The defaults are the ones in common use, and were not checked against the PCIT protocol.
     """
 
@@ -91,8 +93,12 @@ def _could_move(code: Code, labels: Iterable[str]) -> bool:
     return not candidates.isdisjoint(labels) and not candidates.issubset(labels)
 
 
-def judge(units: Sequence[Utterance], child_turns: int, goals: Goals) -> Verdict:
-    """Judge one caregiver's units from five minutes of child-led play."""
+def _most_units(line: Utterance) -> int:
+    return len(to_sentences(to_tokens(line.text)))
+
+
+def judge(units: Sequence[Utterance], child_turns: int, goals: Goals, unclaimed: Sequence[Utterance] = ()) -> Verdict:
+    """Judge one caregiver's units from five minutes of child-led play. `unclaimed` lines may be theirs too."""
     codes = [unit.code for unit in units if unit.code]
     rf = goals.rf if child_turns >= goals.rf else math.ceil(goals.quiet * child_turns)
     counted: dict[str, tuple[frozenset[str], str, int]] = {
@@ -103,16 +109,18 @@ def judge(units: Sequence[Utterance], child_turns: int, goals: Goals) -> Verdict
     for name, (labels, description, goal) in counted.items():
         count = sum(code.label in labels for code in codes)
         moves = [code.label in labels for code in codes if _could_move(code, labels)]
-        low, high = count - moves.count(True), count + moves.count(False)
+        low, high = count - moves.count(True), count + moves.count(False) + sum(map(_most_units, unclaimed))
         criteria.append(Criterion(name, description, count, low, high, goal, at_most=name == "avoid"))
 
     reason = ""
     if rf != goals.rf:
         turns = f"{child_turns} turn{'s' * (child_turns != 1)}"
-        reason = f"The child had only {turns} with words, so the reflection goal is {rf}."
+        reason = f"The child had only {turns}, so the reflection goal is {rf}."
     missed = [criterion for criterion in criteria if not criterion.met]
     if any(not criterion.in_doubt for criterion in missed):
         return Verdict("not met", reason, tuple(criteria))
     doubted = [counted[criterion.name][0] for criterion in criteria if criterion.in_doubt]
     to_check = (unit for unit in units if unit.code and any(_could_move(unit.code, each) for each in doubted))
-    return Verdict("uncertain" if doubted else "met", reason, tuple(criteria), tuple(to_check))
+    return Verdict(
+        "uncertain" if doubted else "met", reason, tuple(criteria), (*to_check, *(unclaimed if doubted else ()))
+    )

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 from typing import Literal
 
 from dyadscope.conversation import Conversation, InputError, Utterance
@@ -12,6 +13,8 @@ from dyadscope.conversation.clock import place, to_clock
 _SHORTEST_MS, _LONGEST_MS = 290_000, 305_000
 _QUIET_START_MS = 30_000
 _OVERRUN_MS = 5000
+_MOST_STEP_BACK_MS = 30_000
+_LEAST_MS_PER_WORD = 100
 
 
 class Situation(StrEnum):
@@ -71,6 +74,8 @@ class Observation:
     basis: Literal["user", "times"] | None = None
     start_ms: int | None = None
     end_ms: int | None = None
+    problem: str = ""
+    """Why the times can't be right."""
 
     @property
     def is_five_minutes(self) -> bool:
@@ -84,6 +89,26 @@ def _is_timed_throughout(units: tuple[Utterance, ...]) -> bool:
     timed = [i for i, unit in enumerate(units) if unit.start_ms is not None]
     outside = timed[0] + len(units) - 1 - timed[-1]
     return len({units[i].start_ms for i in timed}) > 1 and outside <= max(2, len(units) // 25)
+
+
+def _find_time_problem(units: tuple[Utterance, ...]) -> str:
+    timed = [unit for unit in units if unit.start_ms is not None]
+    for before, unit in pairwise(timed):
+        if (then := before.start_ms or 0) - (now := unit.start_ms or 0) > _MOST_STEP_BACK_MS:
+            return f"the times go back from {to_clock(then)} to {to_clock(now)} at line {unit.line}"
+    length = max((unit.end_ms or unit.start_ms or 0 for unit in timed), default=0) - (timed[0].start_ms or 0)
+    if 0 < length < _LEAST_MS_PER_WORD * (sum(unit.text.count(" ") + 1 for unit in timed) - 100):
+        return f"nobody says so much in {to_clock(length)}; write times as minutes:seconds, such as 1:30"
+    return ""
+
+
+def _find_edges(first: int, last: int, low: int | None, high: int | None, length: int | None) -> tuple[int, int]:
+    """A stretch that reaches past the recording, or well past a transcript's talk, is only as long as that."""
+    if length:
+        return max(low or 0, 0), min(high or length, length)
+    quiet_start = first - (low or 0) <= _QUIET_START_MS and (low is not None or last <= _LONGEST_MS)
+    begin = (low or 0) if quiet_start else max(first, low or 0)
+    return begin, high if high is not None and high - last <= _QUIET_START_MS else last
 
 
 def observe(conversation: Conversation, stretch: Stretch) -> Observation:
@@ -101,6 +126,10 @@ def observe(conversation: Conversation, stretch: Stretch) -> Observation:
             )
         return Observation(units, stretch.minutes, stated)
 
+    if problem := _find_time_problem(units):
+        if not whole:
+            raise InputError(f"{problem}, so the stretch can't be found. Correct the times.", file=conversation.source)
+        return Observation(units, problem=problem)
     first, last = min(starts), max(max(starts), *(unit.end_ms or 0 for unit in units))
     if stretch.minutes and whole and last - first > stretch.minutes * 60_000 + _OVERRUN_MS:
         raise InputError(
@@ -108,6 +137,9 @@ def observe(conversation: Conversation, stretch: Stretch) -> Observation:
             f"Add --start to say where those minutes begin, for example --start {to_clock(first)}.",
             file=conversation.source,
         )
+    if stretch.minutes and whole and (conversation.length_ms or math.inf) < stretch.minutes * 60_000 - 2 * _OVERRUN_MS:
+        problem = f"it is {to_clock(conversation.length_ms or 0)} long, less than --minutes {stretch.minutes:g}."
+        raise InputError(f"{problem} Leave that option out.", file=conversation.source)
     inside = tuple(
         unit
         for unit, start in zip(units, starts, strict=True)
@@ -118,13 +150,10 @@ def observe(conversation: Conversation, stretch: Stretch) -> Observation:
             f"nobody speaks in that stretch. Its times run from {to_clock(first)} to {to_clock(last)}.",
             file=conversation.source,
         )
-    # A stretch that reaches well past the talk reaches past the transcript, and is only as long as that.
-    quiet_start = first - (low or 0) <= _QUIET_START_MS and (low is not None or last <= _LONGEST_MS)
-    begin = (low or 0) if quiet_start else max(first, low or 0)
-    finish = high if high is not None and high - last <= _QUIET_START_MS else last
+    begin, finish = _find_edges(first, last, low, high, conversation.length_ms)
     if stretch.minutes and (whole or (begin, finish) == (low, high)):
         return Observation(inside, stretch.minutes, stated, begin, finish)
-    bounded = low is not None and high is not None and first <= low and high <= last
+    bounded = conversation.length_ms or (low is not None and high is not None and first <= low and high <= last)
     if finish <= begin or not (bounded or _is_timed_throughout(units)):
         return Observation(inside)
     return Observation(inside, (finish - begin) / 60_000, "times", begin, finish)

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from dyadscope.conversation import Conversation, Role, Utterance
 from dyadscope.conversation.clock import to_clock
-from dyadscope.features.text import to_phrase
+from dyadscope.conversation.labels import is_unnamed
+from dyadscope.features.text import FILLERS, to_phrase
 from dyadscope.methods.dpics.coding import has_words
 from dyadscope.methods.dpics.composites import OPEN, Composite, to_composites
 from dyadscope.methods.dpics.goals import Goals, Verdict, judge
@@ -52,19 +53,23 @@ def _tally_responses(units: Iterable[Utterance], labels: Iterable[str]) -> Count
 
 
 def _count_child_turns(observation: Observation, roles: Mapping[str, Role | None]) -> int:
-    """The child's turns that gave a caregiver words to reflect."""
+    """The child's turns of speech. One that the transcriber could not make out still counts."""
     spoken = (
         (roles[unit.speaker], phrase)
         for unit in observation.units
         if roles[unit.speaker] in LABELS and (phrase := to_phrase(unit.text))
     )
     turns = groupby(spoken, key=lambda pair: pair[0])
-    return sum(role is Role.CHILD and any(has_words(phrase) for _, phrase in turn) for role, turn in turns)
+    return sum(role is Role.CHILD and any(not FILLERS.issuperset(phrase) for _, phrase in turn) for role, turn in turns)
 
 
-def _why_not_scored(observation: Observation, situation: Situation, has_child: bool) -> str:
+def _why_not_scored(conversation: Conversation, observation: Observation, situation: Situation) -> str:
     if situation is not Situation.CLP:
         return "The goal criteria are for child-led play."
+    if conversation.doubt:
+        return f"{conversation.doubt}. Correct the transcript (--out FILE.xlsx), and code that."
+    if observation.problem:
+        return f"The length is unknown, since {observation.problem}. Correct the times, or split the file."
     if observation.minutes is None:
         return (
             "The criteria hold for five minutes, and this transcript's length is unknown. "
@@ -76,7 +81,10 @@ def _why_not_scored(observation: Observation, situation: Situation, has_child: b
             return reason
         if observation.minutes > 5:
             return f"{reason} Choose five with, for example, --start {to_clock(observation.start_ms or 0)} --minutes 5."
-        return f"{reason} If the rest of the five minutes was silent, give --minutes 5 alone."
+        return reason + " If the rest of the five minutes was silent, give --minutes 5 alone." * (
+            not conversation.length_ms
+        )
+    has_child = Role.CHILD in conversation.roles.values()
     return "" if has_child else "The transcript has no child's lines, so reflections can't be told."
 
 
@@ -85,9 +93,14 @@ def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch
     observation, roles = observe(conversation, stretch), conversation.roles
     has_child = Role.CHILD in roles.values()
     child = _tally(unit for unit in observation.units if roles[unit.speaker] is Role.CHILD)
-    withheld = _why_not_scored(observation, situation, has_child)
+    withheld = _why_not_scored(conversation, observation, situation)
     sheets = []
-    for caregiver in (name for name, role in roles.items() if role is Role.PARENT):
+    caregivers, present = [name for name in roles if roles[name] is Role.PARENT], {u.speaker for u in observation.units}
+    unclaimed = [unit for unit in observation.units if is_unnamed(unit.speaker) and has_words(to_phrase(unit.text))]
+    unclaimed = [unit for unit in unclaimed if roles[unit.speaker] is Role.OTHER]
+    if present.isdisjoint(caregivers):
+        withheld = "No caregiver speaks in this stretch."
+    for caregiver in [name for name in caregivers if name in present] or caregivers[:1]:
         units = [unit for unit in observation.units if unit.speaker == caregiver]
         parent = _tally(units)
         eight = Counter(TO_EIGHT.get(label, label) for label in parent.elements())
@@ -105,7 +118,7 @@ def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch
                 to_composites(parent, child, obeyed, answered, situation),
                 Verdict("not scored", withheld)
                 if withheld
-                else judge(units, _count_child_turns(observation, roles), goals),
+                else judge(units, _count_child_turns(observation, roles), goals, unclaimed),
                 sum(is_doubtful(unit.code) for unit in units),
             )
         )

@@ -137,16 +137,6 @@ def score_speech_acts(model: Path) -> dict[str, float]:
     agreement = float(np.mean([case.code.label in SPEECH_ACTS[case.truth] for case in cases]))
     print(f"People's speech acts: {len(cases)} parent lines; NONE counts as a disagreement")
     show("Agreement", f"{agreement:.1%}", ">= 86%", agreement >= 0.86)
-
-    hidden = []
-    for name, rows in (corpus | load(SHARED / "play" / "coded.csv") | load(WRITTEN / "therapy.csv")).items():
-        named = to_conversation(name, ((row["speaker"], row["text"]) for row in rows))
-        masks = {speaker.name: f"Voice {number}" for number, speaker in enumerate(named.speakers)}
-        utterances = tuple(replace(said, speaker=masks[said.speaker]) for said in named.utterances)
-        masked = replace(named, speakers=tuple(map(dyadscope.Speaker, masks.values())), utterances=utterances)
-        found = dyadscope.code(masked, model=model, units="given").conversations[0]
-        hidden.append([speaker.role for speaker in found.speakers] == list(masks))
-    show("Conversations with every role right, labels hidden", f"{sum(hidden)} of {len(hidden)}")
     return {"agreement with people's speech acts (CHILDES New England, INCA-A)": agreement}
 
 

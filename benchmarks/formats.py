@@ -24,7 +24,9 @@ WRITE_ONLY = ("html", "boris", "datavyu", "summary")
 
 def make_conversation(size: int) -> dyadscope.Conversation:
     """Written dialogue, a line every three seconds. It repeats after about 45,000 lines."""
-    rows = [row for path in sorted(ROOT.glob("training/data/*.csv")) for each in load(path).values() for row in each]
+    rows = [
+        row for path in sorted(ROOT.glob("training/data/dpics-*.csv")) for each in load(path).values() for row in each
+    ]
     conversation = to_conversation("play", ((row["speaker"], row["text"]) for row in islice(cycle(rows), size)))
     timed = (replace(said, start_ms=3000 * i, end_ms=3000 * i + 2500) for i, said in enumerate(conversation.utterances))
     return replace(conversation, utterances=tuple(timed))

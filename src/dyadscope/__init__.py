@@ -11,7 +11,9 @@ from dyadscope.conversation import Code, Conversation, InputError, Role, Speaker
 if TYPE_CHECKING:
     from dyadscope.api.coding import code
     from dyadscope.api.converting import convert
+    from dyadscope.api.hearing import Speech
     from dyadscope.api.result import Result
+    from dyadscope.api.transcribing import fetch, transcribe
     from dyadscope.methods.dpics.sheet import Sheet
 
 __all__ = [
@@ -22,14 +24,20 @@ __all__ = [
     "Role",
     "Sheet",
     "Speaker",
+    "Speech",
     "Utterance",
     "code",
     "convert",
+    "fetch",
+    "transcribe",
 ]
 
 _HOMES = {
     "code": "api.coding",
     "convert": "api.converting",
+    "transcribe": "api.transcribing",
+    "fetch": "api.transcribing",
+    "Speech": "api.hearing",
     "Result": "api.result",
     "Sheet": "methods.dpics.sheet",
 }

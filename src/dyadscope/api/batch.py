@@ -7,10 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
+from dyadscope.api.hearing import Speech
 from dyadscope.conversation import Conversation, InputError, Role
 from dyadscope.conversation.labels import role_from_label
-from dyadscope.formats.paths import expand, to_names
-from dyadscope.formats.reading import read, to_stem
+from dyadscope.formats.paths import TRANSCRIPTS, expand, to_names
+from dyadscope.formats.reading import RECORDINGS, is_recording, read, to_stem
 from dyadscope.formats.source import ReadOptions
 from dyadscope.formats.table_header import check_columns
 
@@ -21,10 +22,10 @@ Input = AnyPath | Conversation | Iterable[AnyPath | Conversation]
 T = TypeVar("T")
 
 
-def to_roles(speakers: Mapping[str, str] | None) -> dict[str, Role]:
+def to_roles(given: Mapping[str, str] | None) -> dict[str, Role]:
     """The user's choice of roles, by name in lower case."""
     roles = {}
-    for name, word in (speakers or {}).items():
+    for name, word in (given or {}).items():
         if (role := role_from_label(word)) is None:
             raise InputError(f'"{word}" is not a role. Use one of: {", ".join(Role)}.')
         roles[name.strip().casefold()] = role
@@ -33,34 +34,45 @@ def to_roles(speakers: Mapping[str, str] | None) -> dict[str, Role]:
 
 @dataclass
 class Batch:
+    """It takes recordings if it has `speech`, and `transcripts` unless that is turned off."""
+
     options: ReadOptions
+    speech: Speech | None = None
+    transcripts: bool = True
     inputs: list[Path] = field(default_factory=list)
     conversations: list[Conversation] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
 
-    def _attempt(self, work: Callable[..., T], *arguments: object, **options: object) -> T | None:
+    def _attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
         try:
-            return work(*arguments, **options)
+            return work(*arguments)
         except InputError as error:
             self.failures.append(error)
             return None
 
     def _find_files(self, arguments: Iterable[AnyPath]) -> list[Path]:
+        suffixes = {*(TRANSCRIPTS if self.transcripts else ()), *(RECORDINGS if self.speech else ())}
         found: dict[Path, Path] = {}
-        for argument in arguments:
-            files, passed_over = self._attempt(expand, Path(argument)) or ([], [])
-            found |= {path.absolute().resolve(): path for path in files}
-            if passed_over:
-                names = ", ".join(path.name for path in passed_over[:5]) + ", ..." * (len(passed_over) > 5)
-                logger.warning(
-                    "%s: passed over %d file(s) that are not transcripts: %s",
-                    argument,
-                    len(passed_over),
-                    names,
-                )
+        for argument in map(Path, arguments):
+            files, others = self._attempt(expand, argument, suffixes) or ([], [])
+            # In a folder, a recording's transcript stands for it.
+            typed = {path.with_suffix("") for path in files if path.suffix.lower() in TRANSCRIPTS - {".rttm"}}
+            others += [path for path in files if path.suffix.lower() in RECORDINGS and path.with_suffix("") in typed]
+            found |= {path.resolve(): path for path in sorted(set(files) - set(others))}
+            if others:
+                names = ", ".join(path.name for path in others[:5]) + ", ..." * (len(others) > 5)
+                logger.warning("%s: passed over %d other file(s): %s", argument, len(others), names)
         return list(found.values())
 
-    def load(self, inputs: Sequence[Input], rttm: AnyPath | None) -> None:
+    def _read(self, path: Path, name: str, turns: Path | None, by_name: bool) -> list[Conversation]:
+        if self.transcripts and not is_recording(path):
+            return read(path, name=name, options=self.options, turns=turns, by_name=by_name)
+        if self.speech is None:
+            raise InputError("this is a recording. Use `dyadscope transcribe` or `dyadscope code`.", file=path)
+        typed = read(Path(self.speech.text), options=self.options)[0] if self.speech.text else None
+        return [self.speech.hear(path, name, typed)]
+
+    def load(self, inputs: Sequence[Input], rttm: AnyPath | None = None) -> None:
         """An RTTM file beside a transcript of the same name gives that one its speakers."""
         check_columns(self.options.columns)
         items = [
@@ -68,20 +80,26 @@ class Batch:
         ]
         self.conversations = [item for item in items if isinstance(item, Conversation)]
         files = self._find_files(item for item in items if not isinstance(item, Conversation))
-        sources = [conversation.source for conversation in self.conversations if conversation.source]
-        self.inputs = [*files, *sources, *([Path(rttm)] if rttm else [])]
+        text = self.speech.text if self.speech else None
+        if text and (len(files) != 1 or (self.transcripts and not is_recording(files[0]))):
+            raise InputError("--text is the transcript of one recording. Give that recording, and no other file.")
+        others = [rttm, text, *(conversation.source for conversation in self.conversations)]
+        self.inputs = [*files, *(Path(other) for other in others if other)]
         turns = {(path.parent, path.stem): path for path in files if path.suffix.lower() == ".rttm"}
         pairs = {
             path: Path(rttm) if rttm else turns.get((path.parent, to_stem(path)))
             for path in files
             if path.suffix.lower() != ".rttm"
         }
-        names = to_names(path for path in files if path in pairs or path not in pairs.values())
+        paired, by_name = set(pairs.values()), bool(rttm) and len(pairs) > 1
         taken = {conversation.name.casefold() for conversation in self.conversations}
-        for path, name in names.items():
-            for conversation in self._attempt(read, path, name=name, options=self.options, turns=pairs.get(path)) or []:
+        for path, name in to_names(path for path in files if path not in paired).items():
+            for conversation in self._attempt(self._read, path, name, pairs.get(path), by_name) or []:
                 # Two tables may use one name for different conversations.
                 if conversation.name.casefold() in taken:
+                    logger.warning(
+                        '%s also has a "%s". If it is an export, it is listed twice.', path, conversation.name
+                    )
                     conversation = replace(conversation, name=f"{name}/{conversation.name}")
                 taken.add(conversation.name.casefold())
                 self.conversations.append(conversation)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
+from dyadscope.api.hearing import Speech
 from dyadscope.api.result import Result
 from dyadscope.conversation import Conversation, InputError, Role, Utterance
 from dyadscope.conversation.clock import parse_time
@@ -54,7 +55,7 @@ def _check_english(utterances: Iterable[Utterance], whose: str, conversation: Co
         )
 
 
-def _find_dyad(conversation: Conversation, roles: Mapping[str, Role], predictor: Predictor) -> Conversation:
+def _find_dyad(conversation: Conversation, roles: Mapping[str, Role], swap: bool, coder: Coder) -> Conversation:
     """Assign roles, and refuse what is not an English conversation with a parent in it."""
 
     def refuse(problem: str) -> InputError:
@@ -62,22 +63,23 @@ def _find_dyad(conversation: Conversation, roles: Mapping[str, Role], predictor:
 
     if not any(said.text for said in conversation.utterances):
         raise refuse("it has speakers' turns but no words. Give it with --rttm, beside a transcript.")
-    _check_english(conversation.utterances, "its words", conversation, predictor.coder)
+    _check_english(conversation.utterances, "its words", conversation, coder)
     if not any(speaker.name for speaker in conversation.speakers):
         raise refuse(
             'it names no speakers. Start each turn with a name, as in "Mom: Nice tower!", give a table a '
             '"speaker" column, or add speakers\' turns with --rttm.'
         )
-    conversation = assign_roles(conversation, roles, predictor)
+    conversation = assign_roles(conversation, roles, swap=swap)
     found = ", ".join(f"{speaker.name} ({speaker.role})" for speaker in conversation.speakers[:12])
     parents = [speaker for speaker in conversation.speakers if speaker.role is Role.PARENT]
     guessed = all(parent.basis == "talk" for parent in parents) and len(conversation.speakers) > 1
     if not parents or (guessed and Role.CHILD not in conversation.roles.values()):
         missing = "child" if parents else "parent"
-        raise refuse(f'no {missing} was found among its speakers: {found}. Name one with --speaker "NAME={missing}".')
+        remedy = f'Name one with --speaker "NAME={missing}"' + ", or give --speakers N" * bool(conversation.length_ms)
+        raise refuse(f"no {missing} was found among its speakers: {found}. {remedy}.")
     for parent in parents:
         own = (said for said in conversation.utterances if said.speaker == parent.name)
-        _check_english(own, f"{parent.name}'s words", conversation, predictor.coder)
+        _check_english(own, f"{parent.name}'s words", conversation, coder)
     return conversation
 
 
@@ -95,7 +97,8 @@ def code(
     model: AnyPath | None = None,
     units: Literal["cut", "given"] = "cut",
     classes: Literal[8, 10] = 10,
-    speakers: Mapping[str, str] | None = None,
+    roles: Mapping[str, str] | None = None,
+    swap: bool = False,
     situation: str = "clp",
     start: float | str | None = None,
     end: float | str | None = None,
@@ -104,8 +107,9 @@ def code(
     columns: Mapping[str, str] | None = None,
     tiers: Sequence[str] = (),
     rttm: AnyPath | None = None,
+    speech: Speech | None = None,
 ) -> Result:
-    """Code transcripts with DPICS, and make a sheet for each caregiver.
+    """Code transcripts or recordings with DPICS, and make a sheet for each caregiver.
 
     `files` are files, folders, wildcards or conversations. `start` and `end` are seconds, or text such as
     "1:30". The other options are those of the command; see docs/reference.md.
@@ -119,13 +123,13 @@ def code(
         raise InputError('units must be "cut" or "given", and classes 8 or 10.')
     stretch = Stretch(_to_ms(start, "start"), _to_ms(end, "end"), minutes)
     scoring = Situation.from_name(situation), stretch, Goals.from_mapping(goals or {})
-    roles, predictor = to_roles(speakers), Predictor(_load(model))
-    batch = Batch(ReadOptions(columns or {}, tuple(tiers)))
+    chosen, predictor = to_roles(roles), Predictor(_load(model))
+    batch = Batch(ReadOptions(columns or {}, tuple(tiers)), speech or Speech())
     batch.load(files, rttm)
-    batch.check_speakers(roles)
+    batch.check_speakers(chosen)
 
     def work(conversation: Conversation) -> tuple[Conversation, list[Sheet]]:
-        conversation = check_given(_find_dyad(conversation, roles, predictor))
+        conversation = check_given(_find_dyad(conversation, chosen, swap, predictor.coder))
         conversation = cut_units(conversation, predictor, given=units == "given")
         conversation = find_responses(code_units(conversation, predictor))
         sheets = to_sheets(conversation, *scoring)

@@ -12,7 +12,7 @@ from dyadscope.formats.source import ReadOptions
 
 def convert(
     *files: Input,
-    speakers: Mapping[str, str] | None = None,
+    roles: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     tiers: Sequence[str] = (),
     rttm: AnyPath | None = None,
@@ -22,14 +22,14 @@ def convert(
     >>> len(convert("examples/play.txt").conversations[0].speakers)
     2
     """
-    roles = to_roles(speakers)
+    chosen = to_roles(roles)
     batch = Batch(ReadOptions(columns or {}, tuple(tiers)))
     batch.load(files, rttm)
-    batch.check_speakers(roles)
+    batch.check_speakers(chosen)
 
     def work(conversation: Conversation) -> Conversation:
         report_notices(conversation)
-        return replace(conversation, speakers=name_roles(conversation.speakers, roles))
+        return replace(conversation, speakers=name_roles(conversation.speakers, chosen))
 
     conversations = tuple(batch.run(work))
     return Result(conversations, failures=tuple(batch.failures), inputs=tuple(batch.inputs), options=batch.options)

@@ -24,6 +24,10 @@ SUFFIXES = {
 }
 
 
+def is_folder(path: Path, to: str | None) -> bool:
+    return path.is_dir() or (not path.suffix and to is not None)
+
+
 def choose_format(path: Path, to: str | None) -> str:
     wanted = (to or path.suffix).lower().lstrip(".")
     kind = wanted if wanted in SUFFIXES else next((k for k, end in SUFFIXES.items() if end[1:].lower() == wanted), None)

@@ -1,5 +1,6 @@
 """Picks the writer and the file names for a result."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -7,19 +8,21 @@ from importlib.metadata import version
 from pathlib import Path
 
 from dyadscope.api.result import Result
-from dyadscope.api.targets import SUFFIXES, choose_format
+from dyadscope.api.targets import SUFFIXES, choose_format, is_folder
 from dyadscope.conversation import Conversation, InputError
 from dyadscope.formats import audacity, captions, chat_writer, elan_writer, observation_tools, textgrid, typed
 from dyadscope.formats.delimited import to_delimited
 from dyadscope.formats.excel import to_excel
 from dyadscope.formats.reading import detect
-from dyadscope.formats.saving import check_targets, save
+from dyadscope.formats.saving import check_corrections, check_targets, save
 from dyadscope.formats.source import Source
 from dyadscope.formats.table import to_table
 from dyadscope.learning.card import Card
 from dyadscope.methods.dpics.scheme import DOUBT
 from dyadscope.report import tables, wording
 from dyadscope.report.html import to_html
+
+logger = logging.getLogger("dyadscope")
 
 _ONE_CONVERSATION: dict[str, Callable[[Conversation], str | bytes]] = {
     "elan": elan_writer.to_elan,
@@ -91,7 +94,7 @@ def _to_shared_files(result: Result, kind: str, path: Path) -> Iterator[tuple[Pa
 
 
 def _to_own_file(conversation: Conversation, kind: str, result: Result) -> str | bytes:
-    if kind in _COPIES and conversation.source and conversation.source.is_file():
+    if kind in _COPIES and conversation.source and conversation.source.is_file() and not conversation.length_ms:
         source = Source(conversation.source, conversation.name, result.options)
         if detect(source) == kind:
             if source.digest != conversation.digest:
@@ -112,9 +115,10 @@ def _to_file_names(conversations: tuple[Conversation, ...]) -> list[str]:
 
 
 def write(result: Result, target: str | os.PathLike[str], to: str | None) -> list[Path]:
-    """Nothing is written unless every file can be made."""
+    """A conversation that the format can't hold stops no other. Its error is raised at the end."""
+    failures = []
     path = Path(target).expanduser()
-    in_folder = path.is_dir() or (not path.suffix and to is not None)
+    in_folder = is_folder(path, to)
     kind = choose_format(path, to)
     if kind not in _ONE_CONVERSATION:
         stem = "summary" if kind == "summary" else "dyadscope"
@@ -122,7 +126,14 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
     elif in_folder or len(result.conversations) == 1:
         names = _to_file_names(result.conversations)
         paths = [path / f"{name}{SUFFIXES[kind]}" for name in names] if in_folder else [path]
-        files = [(each, _to_own_file(one, kind, result)) for each, one in zip(paths, result.conversations, strict=True)]
+        files = []
+        for each, conversation in zip(paths, result.conversations, strict=True):
+            try:
+                files.append((each, _to_own_file(conversation, kind, result)))
+            except InputError as error:
+                failures.append(error)
+        if any(said.response and said.response.by_person for one in result.conversations for said in one.utterances):
+            logger.warning("The responses that a person gave have no place in this format. CSV and XLSX keep them.")
     else:
         raise InputError(
             f"this format holds one conversation, and there are {len(result.conversations)}. "
@@ -130,6 +141,10 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
             file=path,
         )
     check_targets([each for each, _ in files], result.inputs)
+    check_corrections([each for each, _ in files], result.conversations)
     for each, content in files:
         save(each, content if isinstance(content, bytes) else content.encode())
+    if failures:
+        others = f" The {len(files)} other file(s) were written." * bool(files)
+        raise InputError("\n".join(map(str, failures)) + others)
     return [each for each, _ in files]

@@ -4,6 +4,9 @@ import argparse
 from typing import Any, NoReturn
 
 from dyadscope.api.targets import SUFFIXES
+from dyadscope.models.catalogue import DEFAULT_WHISPER
+
+_WHISPER_HELP = f"a Whisper size, hub name or folder (default: {DEFAULT_WHISPER})"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,47 +30,36 @@ def number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _add_files(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a transcript, a folder or a wildcard")
-    add = parser.add_argument_group("reading").add_argument
-    add(
-        "--speaker",
-        dest="speakers",
-        action=_Pairs,
-        metavar="NAME=ROLE",
-        help="set a role: parent, child, therapist or other",
-    )
-    add(
-        "--column",
-        dest="columns",
-        action=_Pairs,
-        metavar="OURS=YOURS",
-        help="name a table's column, as in text=Said",
-    )
-    add(
-        "--tier",
-        dest="tiers",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="read only this ELAN or Praat tier",
-    )
-    add("--rttm", metavar="FILE", help="take the speakers from an RTTM file")
+def _split_terms(text: str) -> list[str]:
+    return [term.strip() for term in text.split(",") if term.strip()]
+
+
+def _add_common(parser: argparse.ArgumentParser, files: str, *, swap: bool = True) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help=f"{files}, a folder or a wildcard")
+    add = parser.add_argument_group("who is who").add_argument
+    add("--speaker", dest="roles", action=_Pairs, metavar="NAME=ROLE", help="set a role, such as parent or child")
+    if swap:
+        add("--swap", action="store_true", help="exchange the roles of the two main speakers")
     add = parser.add_argument_group("output").add_argument
     add("--format", type=str.lower, choices=("view", "csv", "json"), default="view", help="what to print")
-    add(
-        "--out",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="write a file, such as report.html; may be repeated",
-    )
-    add(
-        "--to",
-        type=str.lower,
-        metavar="FORMAT",
-        help=f"the format for --out, if not its suffix: {', '.join(SUFFIXES)}",
-    )
+    add("--out", action="append", default=[], metavar="PATH", help="write a file, such as a .xlsx; may be repeated")
+    add("--to", type=str.lower, metavar="FORMAT", help=f"if not the suffix of --out: {', '.join(SUFFIXES)}")
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("transcripts").add_argument
+    add("--column", dest="columns", action=_Pairs, metavar="OURS=YOURS", help="name a column, as in text=Said")
+    add("--tier", dest="tiers", action="append", default=[], metavar="NAME", help="read only this ELAN or Praat tier")
+    add("--rttm", metavar="FILE", help="take the speakers from an RTTM file")
+
+
+def _add_speech(parser: argparse.ArgumentParser, model_option: str) -> None:
+    add = parser.add_argument_group("recordings").add_argument
+    add("--speakers", type=int, metavar="N", help="the number of voices, if you know it")
+    add("--terms", type=_split_terms, action="extend", default=[], metavar="A,B", help="names and words to expect")
+    add("--text", metavar="FILE", help="a typed transcript, whose words are kept and timed")
+    add(model_option, default=DEFAULT_WHISPER, metavar="NAME", help=_WHISPER_HELP)
+    add("--models", metavar="DIR", help="the folder that `dyadscope fetch` filled")
 
 
 def _add_coding(parser: argparse.ArgumentParser) -> None:
@@ -99,22 +91,24 @@ def to_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="dyadscope", description="Codes parent-child conversations, on your own computer.")
     parser.add_argument("--version", action="store_true", help="show the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    summary = "code transcripts with DPICS and show their sheets"
-    code = commands.add_parser(
-        "code",
-        help=summary,
-        description=summary,
-        epilog="Example: dyadscope code play.txt --minutes 5 --out report.html",
-    )
-    _add_coding(code)
-    _add_files(code)
-    summary = "read a transcript in any format, and write it in another"
-    _add_files(
-        commands.add_parser(
-            "convert",
-            help=summary,
-            description=summary,
-            epilog="Example: dyadscope convert call.vtt --out call.xlsx",
+
+    def add_command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=summary, epilog=f"Example: dyadscope {name} {example}"
         )
-    )
+
+    code = add_command("code", "code play with DPICS and show its sheet", "play.mp4 --out report.html")
+    _add_coding(code)
+    _add_common(code, "a transcript, a recording")
+    _add_reading(code)
+    _add_speech(code, "--speech-model")
+    transcribe = add_command("transcribe", "write down who says what in a recording", "play.mp4 --out play.xlsx")
+    _add_speech(transcribe, "--model")
+    _add_common(transcribe, "a recording")
+    convert = add_command("convert", "write a transcript in another format", "call.vtt --out call.xlsx")
+    _add_common(convert, "a transcript", swap=False)
+    _add_reading(convert)
+    fetch = add_command("fetch", "download the models for recordings, to use with no network", "--out models")
+    fetch.add_argument("--out", metavar="DIR", help="the folder to fill (default: dyadscope's own)")
+    fetch.add_argument("--model", default=DEFAULT_WHISPER, metavar="NAME", help=_WHISPER_HELP)
     return parser

@@ -1,1 +1,1 @@
-"""Running ONNX models."""
+"""Pretrained models: their catalogue, their download and conversion, and ONNX Runtime."""

@@ -1,0 +1,57 @@
+"""Times the whole `transcribe` command beside faster-whisper's batched mode. See docs/speed.md."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+from common import COMMAND, SHARED, load, measure, show
+from render import FOLDER, RATE, write_wav
+
+from dyadscope.models.catalogue import DEFAULT_WHISPER
+from dyadscope.models.library import Library
+from dyadscope.speech.audio import decode
+from dyadscope.speech.progress import quiet
+
+# Words alone, with its own defaults, from the same converted weights.
+PEER = """
+import os, sys
+from faster_whisper import BatchedInferencePipeline, WhisperModel
+model = WhisperModel(sys.argv[1], compute_type="int8", cpu_threads=os.cpu_count())
+print(*(segment.text for segment in BatchedInferencePipeline(model).transcribe(sys.argv[2])[0]))
+"""
+
+
+def make_recording(minutes: float) -> Path:
+    """A real two-person call of nine minutes that is nearly all talk, cut or repeated to length."""
+    load(SHARED / "play" / "coded.csv")
+    call = decode(SHARED / "speech" / "gecko-01.opus", quiet).samples.astype(np.float32) / 32768
+    return write_wav(FOLDER / f"call-{minutes:g}.wav", np.resize(call, round(minutes * 60 * RATE)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("minutes", nargs="*", type=float, default=[5, 60])
+    parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--model", default=DEFAULT_WHISPER)
+    options = parser.parse_args()
+    folder = Library().get_whisper(options.model)
+    for minutes in options.minutes:
+        path = str(make_recording(minutes))
+        print(f"{minutes:g} minutes of talk, {options.model}, on {os.cpu_count()} cores; one run each")
+        ours, megabytes = measure([*COMMAND, "transcribe", path, "--model", options.model, "--format", "csv"])
+        show(
+            "dyadscope: words, times, speakers and roles",
+            f"{ours:.1f} s, {megabytes:.0f} MB",
+            "< 2,000 MB",
+            megabytes < 2000,
+        )
+        if not options.no_peer:
+            peer, megabytes = measure([sys.executable, "-c", PEER, str(folder), path])
+            show("faster-whisper, batched: words alone", f"{peer:.1f} s, {megabytes:.0f} MB")
+            show("Its time over ours", f"{peer / ours:.2f}", ">= 2", peer / ours >= 2)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""`transcribe`: recordings to transcripts. `fetch`: the models for that, for a computer with no network."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
+from dyadscope.api.hearing import Speech
+from dyadscope.api.result import Result
+from dyadscope.conversation import Conversation
+from dyadscope.formats.source import ReadOptions
+from dyadscope.models.catalogue import DEFAULT_WHISPER
+from dyadscope.models.library import Library
+from dyadscope.roles import assign_roles
+
+
+def transcribe(
+    *files: Input,
+    model: str = DEFAULT_WHISPER,
+    speakers: int | None = None,
+    terms: Sequence[str] = (),
+    text: AnyPath | None = None,
+    roles: Mapping[str, str] | None = None,
+    swap: bool = False,
+    models: AnyPath | None = None,
+    keep: AnyPath | None = None,
+    progress: Callable[[str, float, float], None] | None = None,
+) -> Result:
+    """Write down who says what in recordings, and when. The settings are those of `Speech`.
+
+    The first call downloads the models, and says so. The result's conversations can be given to `code`.
+    """
+    chosen = to_roles(roles)
+    batch = Batch(ReadOptions(), Speech(model, speakers, terms, text, models, keep, progress), transcripts=False)
+    batch.load(files)
+    batch.check_speakers(chosen)
+
+    def work(conversation: Conversation) -> Conversation:
+        conversation = assign_roles(conversation, chosen, swap=swap)
+        report_notices(conversation)
+        return conversation
+
+    return Result(tuple(batch.run(work)), failures=tuple(batch.failures), inputs=tuple(batch.inputs))
+
+
+def fetch(out: AnyPath | None = None, *, model: str = DEFAULT_WHISPER) -> Path:
+    """Download every model that recordings need to a folder, and return it."""
+    library = Library(out)
+    library.get_whisper(model)
+    library.get_segmentation()
+    library.get_voices()
+    return library.folder

@@ -1,0 +1,1 @@
+"""A recording to a conversation: decoding, who speaks when, and the words."""

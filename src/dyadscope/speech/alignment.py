@@ -1,0 +1,75 @@
+"""Times a typed transcript by a recording. Its words stay as typed; the recogniser's only lend their times."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from dyadscope.conversation import Conversation, InputError, Notice, Speaker, Word
+from dyadscope.conversation.notes import NOTE
+
+_LEAST_MATCHED = 0.3
+_WORD_MS = 300
+
+
+def _plain(word: str) -> str:
+    return "".join(filter(str.isalnum, word.casefold()))
+
+
+def align(typed: Conversation, heard: Conversation) -> Conversation:
+    """The typed speakers stand. A transcript that names none gets the recording's."""
+    spoken = [
+        (line, word)
+        for line, said in enumerate(typed.utterances)
+        for word in NOTE.sub(" ", said.text).split()
+        if _plain(word)
+    ]
+    recognised = [(said.speaker, word) for said in heard.utterances for word in said.words if _plain(word.text)]
+    steps = Levenshtein.opcodes([_plain(word) for _, word in spoken], [_plain(word.text) for _, word in recognised])
+    if sum(step.src_end - step.src_start for step in steps if step.tag == "equal") < max(
+        _LEAST_MATCHED * len(spoken), 1
+    ):
+        raise InputError(
+            f"few of its words are heard in {heard.source}. Check that they belong together.", file=typed.source
+        )
+    partners = {
+        step.src_start + i: recognised[step.dest_start + i]
+        for step in steps
+        if step.tag in ("equal", "replace")
+        for i in range(step.src_end - step.src_start)
+    }
+    # Words that the recogniser missed share the time between their neighbours.
+    first, last = min(partners), max(partners)
+    places = [0, *(edge for i in partners for edge in (2 * i + 1, 2 * i + 2)), 2 * len(spoken) + 1]
+    times = [
+        max(partners[first][1].start_ms - _WORD_MS * first, 0),
+        *(ms for _, word in partners.values() for ms in (word.start_ms, word.end_ms)),
+        partners[last][1].end_ms + _WORD_MS * (len(spoken) - 1 - last),
+    ]
+    edges = np.interp(np.arange(1, 2 * len(spoken) + 1), places, np.maximum.accumulate(times)).astype(int).tolist()
+    words: list[list[Word]] = [[] for _ in typed.utterances]
+    voices = [Counter[str]() for _ in typed.utterances]
+    for i, (line, text) in enumerate(spoken):
+        voice, partner = partners.get(i, ("", None))
+        words[line].append(Word(edges[2 * i], edges[2 * i + 1], text, rise=partner and partner.rise))
+        voices[line].update([voice] * bool(voice))
+
+    named, utterances = any(speaker.name for speaker in typed.speakers), []
+    for said, own, votes in zip(typed.utterances, words, voices, strict=True):
+        speaker = said.speaker if named or not votes else votes.most_common(1)[0][0]
+        start, end = (own[0].start_ms, own[-1].end_ms) if own else (None, None)
+        utterances.append(replace(said, speaker=speaker, start_ms=start, end_ms=end, words=tuple(own)))
+    known = {speaker.name: speaker for speaker in (*heard.speakers, *typed.speakers)}
+    guessed = tuple(
+        said.line or 0 for said, own, votes in zip(typed.utterances, words, voices, strict=True) if own and not votes
+    )
+    return replace(
+        heard,
+        speakers=tuple(known.get(name, Speaker(name)) for name in dict.fromkeys(said.speaker for said in utterances)),
+        utterances=tuple(utterances),
+        notices=typed.notices
+        + (Notice("Not heard, so timed by the lines around it", guessed),) * bool(guessed)
+        + heard.notices * (not named),
+        doubt="" if named else heard.doubt,
+    )

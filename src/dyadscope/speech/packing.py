@@ -1,0 +1,94 @@
+"""Packs speech into Whisper's 30-second windows, and unpacks the words.
+
+Silence is left out, so Whisper has nothing to invent words for and no time to waste. Each voice is packed apart from
+the others, because Whisper drops a repeated phrase, and a reflection is the child's phrase repeated.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from dyadscope.conversation import Word
+from dyadscope.speech.audio import LEVEL_MS, Recording, Span
+from dyadscope.speech.diarization import Turn
+from dyadscope.speech.recogniser import WINDOW_MS
+
+GAP_MS = 100
+"""The silence between two clips of a window."""
+
+_PAD_MS = 100
+_SLIGHT_OVERLAP_MS = 400
+_LONGEST_MS = 12_000
+
+
+class Clip(NamedTuple):
+    """A stretch to recognise. It has several turns where voices talk over each other."""
+
+    span: Span
+    turns: tuple[Turn, ...]
+
+    @property
+    def room_ms(self) -> int:
+        return self.span.end_ms - self.span.start_ms + GAP_MS
+
+
+def _split_long(clip: Clip, recording: Recording) -> Iterator[Clip]:
+    """Cut at the quietest moments. Short clips also fill windows better."""
+    start, end = clip.span
+    while end - start > _LONGEST_MS:
+        low, high = (start + _LONGEST_MS // 3) // LEVEL_MS, min(start + _LONGEST_MS, end - 1000) // LEVEL_MS
+        quiet = np.convolve(recording.levels[low:high].sum(axis=1), np.ones(9), "valid")
+        cut = (low + 4 + int(quiet.argmin())) * LEVEL_MS
+        yield clip._replace(span=Span(start, cut))
+        start = cut
+    yield clip._replace(span=Span(start, end))
+
+
+def to_clips(turns: Sequence[Turn], recording: Recording) -> list[Clip]:
+    tracks: dict[int | None, list[Clip]] = {}
+    for turn in turns:
+        clips, (start, end) = tracks.setdefault(turn.channel, []), turn.span
+        padded = Span(max(start - _PAD_MS, 0), min(end + _PAD_MS, recording.length_ms))
+        last = clips[-1] if clips else None
+        if last and padded.start_ms < last.span.end_ms:
+            spoken_until = max(each.span.end_ms for each in last.turns)
+            shortest = min(end - start, last.room_ms)
+            if spoken_until - start > min(_SLIGHT_OVERLAP_MS, shortest // 2) or last.turns[-1].voice == turn.voice:
+                clips[-1] = Clip(Span(last.span.start_ms, max(last.span.end_ms, padded.end_ms)), (*last.turns, turn))
+                continue
+            middle = max((spoken_until + start) // 2, last.span.start_ms + 1)
+            clips[-1], padded = last._replace(span=Span(last.span.start_ms, middle)), Span(middle, padded.end_ms)
+        if padded.end_ms > padded.start_ms:
+            clips.append(Clip(padded, (turn,)))
+    return [part for clips in tracks.values() for clip in clips for part in _split_long(clip, recording)]
+
+
+def pack(clips: Sequence[Clip]) -> list[list[int]]:
+    """The numbers of the clips in each window: by voice, then in order of time."""
+    windows: list[list[int]] = []
+    room = 0
+    for i in sorted(range(len(clips)), key=lambda i: (clips[i].turns[0].voice, clips[i].span)):
+        if clips[i].room_ms > room:
+            windows.append([])
+            room = WINDOW_MS
+        windows[-1].append(i)
+        room -= clips[i].room_ms
+    return windows
+
+
+def unpack(words: Sequence[Word], clips: Sequence[Clip]) -> list[list[Word]]:
+    """Each clip's words, on the recording's clock."""
+    offsets = [0, *accumulate(clip.room_ms for clip in clips)]
+    found: list[list[Word]] = [[] for _ in clips]
+    for word in words:
+        # Whisper's word often starts early, in the silence before it, and seldom ends late.
+        anchor = max(word.end_ms - 150, (word.start_ms + word.end_ms) // 2)
+        i = min(bisect_right(offsets, anchor + GAP_MS // 2), len(clips)) - 1
+        low, high = clips[i].span
+        start, end = (min(max(low + ms - offsets[i], low), high) for ms in (word.start_ms, word.end_ms))
+        found[i].append(replace(word, start_ms=start, end_ms=end))
+    return found

@@ -1,0 +1,130 @@
+"""The steps from a recording to a conversation, in order."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from dyadscope.conversation import Conversation, InputError, Notice, Speaker, Utterance, Word
+from dyadscope.conversation.clock import to_clock
+from dyadscope.models.library import Library
+from dyadscope.speech.activity import find_segments
+from dyadscope.speech.audio import Recording, Span, cut_channels, decode
+from dyadscope.speech.diarization import Diarization, diarize
+from dyadscope.speech.packing import GAP_MS, Clip, pack, to_clips, unpack
+from dyadscope.speech.pitch import find_pitches, find_rise
+from dyadscope.speech.progress import Progress, Workers
+from dyadscope.speech.recogniser import Recogniser
+from dyadscope.speech.spectrum import PER_MS, Samples, to_floats
+from dyadscope.speech.utterances import is_invented, to_utterances
+
+# A larger batch decodes faster, but each window in it takes about 70 MB.
+_RECOGNISERS, _BATCH = 2, 4
+_PITCH_SAMPLES = 30
+_MISSED_MS = 3000
+_POOR_VOICES = "The voices separate poorly, so some lines may be given to the wrong speaker"
+
+
+def _list_times(spans: Sequence[Span]) -> str:
+    return ", ".join(f"{to_clock(start)} to {to_clock(end)}" for start, end in spans[:8]) + ", ..." * (len(spans) > 8)
+
+
+def _with_rise(said: Utterance, recording: Recording) -> Utterance:
+    last = said.words[-1]
+    rise = find_rise(recording.cut(Span(max(said.start_ms or 0, last.end_ms - 800), last.end_ms + 60)))
+    return replace(said, words=(*said.words[:-1], replace(last, rise=rise)))
+
+
+def _to_speaker(name: str, utterances: Sequence[Utterance], recording: Recording) -> Speaker:
+    own = [Span(said.start_ms or 0, said.end_ms or 0) for said in utterances if said.speaker == name]
+    sample = own[:: len(own) // _PITCH_SAMPLES + 1]
+    pitches = np.concatenate([find_pitches(recording.cut(span)[: 1000 * PER_MS]) for span in sample])
+    return Speaker(name, pitch_hz=round(float(np.median(pitches))) if len(pitches) >= 20 else None)
+
+
+class Transcriber:
+    """Holds the models for a run. Whisper is fetched and loaded only once there is speech for it."""
+
+    def __init__(self, library: Library, model: str, terms: Sequence[str], progress: Progress) -> None:
+        self.library, self.model, self.terms, self.progress = library, model, terms, progress
+        self.cores = min(os.cpu_count() or 1, 8)
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        folder, workers = self.library.get_whisper(self.model), min(_RECOGNISERS, self.cores)
+        try:
+            return Recogniser(folder, workers=workers, threads=self.cores // workers, terms=self.terms)
+        except Exception as error:  # The three libraries share no narrower base class.
+            raise InputError(
+                f"this speech model can't be loaded ({error}). Delete it and fetch it again.", file=folder
+            ) from error
+
+    def find_turns(self, recording: Recording, speakers: int | None) -> Diarization:
+        workers = Workers(self.cores, self.progress)
+        segments = find_segments(recording, self.library.get_segmentation(), workers)
+        if not segments:
+            raise _no_speech(recording)
+        return diarize(recording, segments, speakers, self.library.get_voices(), workers)
+
+    def _recognise(self, clips: Sequence[Clip], recording: Recording) -> list[tuple[Clip, list[Word]]]:
+        sounds: Sequence[Samples] = [recording.cut(clip.span) for clip in clips]
+        if clips[0].turns[0].channel is not None:
+            sounds = cut_channels(recording.path, [(clip.turns[0].channel or 0, clip.span) for clip in clips])
+        windows, recogniser, ticks = pack(clips), self.recogniser, count(1)
+
+        def tick() -> None:
+            self.progress("Writing down the words", next(ticks), 2 * len(windows))
+
+        def hear(batch: list[list[int]]) -> list[tuple[Clip, list[Word]]]:
+            joined = [np.concatenate([np.pad(sounds[i], (0, GAP_MS * PER_MS)) for i in window]) for window in batch]
+            heard: list[tuple[Clip, list[Word]]] = []
+            for window, words in zip(batch, recogniser.hear([to_floats(sound) for sound in joined], tick), strict=True):
+                own = [clips[i] for i in window]
+                heard += zip(own, unpack(words, own), strict=True)
+                tick()
+            return heard
+
+        workers = min(_RECOGNISERS, self.cores)
+        size = min(-(-len(windows) // (workers * _BATCH)) * workers, len(windows))
+        self.progress("Writing down the words", 0, 2 * len(windows))
+        batches = Workers(workers).map("", hear, [windows[i::size] for i in range(size)])
+        return [pair for batch in batches for pair in batch]
+
+    def transcribe(self, path: Path, name: str, speakers: int | None) -> Conversation:
+        recording = decode(path, self.progress)
+        turns, is_clear = self.find_turns(recording, speakers)
+        heard = self._recognise(to_clips(turns, recording), recording)
+        sentences = to_utterances(heard)
+        kept = [_with_rise(said, recording) for said in sentences if not is_invented(said)]
+        if not kept:
+            raise _no_speech(recording)
+        invented = [Span(said.start_ms or 0, said.end_ms or 0) for said in sentences if is_invented(said)]
+        missed = sorted(clip.span for clip, words in heard if not words and clip.room_ms > _MISSED_MS)
+        names = dict.fromkeys(said.speaker for said in kept)
+        damage = f"Part of the file can't be decoded: {_list_times(recording.lost)}" * bool(recording.lost)
+        notices = [
+            damage,
+            _POOR_VOICES * (not is_clear),
+            f"Only {len(names)} of the {speakers} voices said any words" * (len(names) < (speakers or 0)),
+            f"Left out as words that Whisper made of noise: {_list_times(invented)}" * bool(invented),
+            f"There is a voice, but no words could be made out, at {_list_times(missed)}" * bool(missed),
+        ]
+        return Conversation(
+            name,
+            tuple(_to_speaker(each, kept, recording) for each in names),
+            tuple(replace(said, line=line) for line, said in enumerate(kept, 1)),
+            path,
+            tuple(Notice(text) for text in notices if text),
+            length_ms=recording.length_ms,
+            doubt=damage if is_clear else _POOR_VOICES,
+        )
+
+
+def _no_speech(recording: Recording) -> InputError:
+    damage = f" Part of it can't be decoded: {_list_times(recording.lost)}." * bool(recording.lost)
+    problem = f"no speech was found in its {to_clock(recording.length_ms)}, only noise or music.{damage}"
+    return InputError(f"{problem} Check that it is the right file.", file=recording.path)

@@ -18,6 +18,7 @@ LEVEL_MS = 20
 
 _BLOCK = 10 * RATE
 _LEAST_GAP_MS = 250
+_MOST_FAILURES = 10_000
 _CONTAINERS = "wav,w64,mp3,mov,mp4,m4a,flac,ogg,matroska,webm,aac,aiff,asf,avi,caf,amr,mpeg,mpegts"
 
 
@@ -67,20 +68,28 @@ class _Decoder:
         self.stream = self.container.streams.audio[0]
         seconds = float((self.stream.duration or 0) * (self.stream.time_base or 0))
         self.stated_ms = round(seconds * 1000) or (self.container.duration or 0) // 1000
+        with path.open("rb") as file:
+            kind, size = file.read(4), int.from_bytes(file.read(4), "little")
+        # For a WAV file that was cut short, FFmpeg gives the length of what is left. Huge sizes mean "unknown".
+        if kind == b"RIFF" and path.stat().st_size < size < 0x7FFF0000:
+            self.stated_ms = round(self.stated_ms * size / path.stat().st_size)
 
     def _check_length(self, ms: float) -> None:
         if ms > MOST_HOURS * 3_600_000:
             raise InputError(f"it is longer than {MOST_HOURS} hours. Split it into parts.", file=self.path)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
-        try:
-            for packet in self.container.demux(self.stream):
-                try:
-                    yield from self.stream.decode(packet)
-                except av.FFmpegError:
-                    continue  # The gap shows in the next frame's time, or in the length.
-        except av.FFmpegError:
-            return
+        """Read on past damage. The gap shows in the next frame's time, or in the length."""
+        failures = 0
+        while failures < _MOST_FAILURES:
+            try:
+                for packet in self.container.demux(self.stream):
+                    for frame in self.stream.decode(packet):
+                        failures = 0
+                        yield frame
+                return
+            except av.FFmpegError:
+                failures += 1
 
     def _pieces(self) -> Iterator[Samples]:
         resampler, layout, setup, heard = None, None, None, 0.0

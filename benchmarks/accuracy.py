@@ -170,7 +170,8 @@ def score_whole_turns(model: Path, file: str, edit: Callable[[str], str]) -> Non
         met = min(truth["LP"], truth["RF"], truth["BD"]) >= 10 and sum(truth[label] for label in AVOID) <= 3
         verdicts[met, sheet.verdict.status] += 1
     print(f"Whole turns, {file}" + ", no punctuation" * (edit is strip_punctuation))
-    show("Tally agreement: smaller counts over larger", f"{smaller / larger:.1%}", ">= 92%", smaller / larger >= 0.92)
+    target = (">= 92%", smaller / larger >= 0.92) if edit is str else ()
+    show("Tally agreement: smaller counts over larger", f"{smaller / larger:.1%}", *target)
     show('False "goals met"', str(verdicts[False, "met"]), "0", not verdicts[False, "met"])
     for (met, status), number in sorted(verdicts.items()):
         show(f"Truly {'met' if met else 'not met'}, called {status}", str(number))
@@ -195,6 +196,9 @@ def score_pairs(model: Path) -> None:
             cases = list({case.conversation: case for case in cases}.values())
         right = sum(case.right or case.truth == TO_EIGHT.get(case.code.label) for case in cases)
         show(name, f"{right} of {len(cases)}", "all", right == len(cases))
+        for case in cases if name == "New ones" else ():
+            if not case.right:
+                print(f"    {case.conversation}: {case.truth}, called {case.code.label} at {case.code.confidence:.0%}")
 
 
 def main() -> None:

@@ -28,7 +28,7 @@ TEACHERS = {
     "e5": Settings(base="intfloat/e5-small-v2", layers=6, epochs=3, encoder_rate=1.8e-4, run_ons=0, seed=2),
 }
 STUDENT = Settings(layers=4, epochs=5, encoder_rate=2.2e-4)
-TEMPERATURE = 1.0
+TEMPERATURE = 1.15
 """The best on the tuning half of the real families, as benchmarks/accuracy.py reports it."""
 
 # A coach's lines get no code, but are context for the parent's.

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from dyadscope import Code, InputError, Utterance
@@ -172,3 +174,12 @@ def test_a_child_who_cannot_be_made_out_is_not_quiet(code):
 def test_a_caregiver_outside_the_stretch_gets_no_sheet(code):
     sheets = code("[0:01] Mom: Hi.\n[4:55] Child: Hi.\n[5:10] Dad: Hi.", start=0, minutes=5).sheets
     assert [sheet.caregiver for sheet in sheets] == ["Mom"]
+
+
+def test_goals_are_never_plainly_met_without_punctuation(code, example):
+    bare = re.sub(r"[.,?!]", "", example.read_text())
+    goals = {"lp": 5, "rf": 5, "bd": 5, "avoid": 9}
+    assert [code(text, goals=goals).sheets[0].verdict.status for text in (example.read_text(), bare)] == [
+        "met",
+        "uncertain",
+    ]

@@ -1,8 +1,8 @@
 """The DPICS sheet: one caregiver's counts, composites and goal verdict for one observation."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from dyadscope.conversation import Conversation, Role, Utterance
@@ -88,6 +88,16 @@ def _why_not_scored(conversation: Conversation, observation: Observation, situat
     return "" if has_child else "The transcript has no child's lines, so reflections can't be told."
 
 
+def _doubt_if_unpunctuated(verdict: Verdict, units: Sequence[Utterance]) -> Verdict:
+    """Without question marks, any reflection may have been a question, and three of those miss the goal."""
+    echoes = tuple(unit for unit in units if unit.code and unit.code.by_model and unit.code.label == "RF")
+    marked = sum(any(mark in unit.text for mark in ".?!,") for unit in units) > len(units) / 20
+    if verdict.status != "met" or marked or not echoes:
+        return verdict
+    reason = "The transcript has no punctuation, so check that these were not said as questions."
+    return replace(verdict, status="uncertain", reason=f"{verdict.reason} {reason}".strip(), to_check=echoes)
+
+
 def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch, goals: Goals) -> list[Sheet]:
     """One sheet for each caregiver of a coded conversation."""
     observation, roles = observe(conversation, stretch), conversation.roles
@@ -105,6 +115,7 @@ def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch
         parent = _tally(units)
         eight = Counter(TO_EIGHT.get(label, label) for label in parent.elements())
         obeyed, answered = _tally_responses(units, COMMANDS), _tally_responses(units, {"IQ"})
+        verdict = judge(units, _count_child_turns(observation, roles), goals, unclaimed)
         sheets.append(
             Sheet(
                 conversation.name,
@@ -116,9 +127,7 @@ def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch
                 {label: obeyed[label] for label in (*RESPONSES["DC"], OPEN)},
                 {label: answered[label] for label in (*RESPONSES["IQ"], OPEN)},
                 to_composites(parent, child, obeyed, answered, situation),
-                Verdict("not scored", withheld)
-                if withheld
-                else judge(units, _count_child_turns(observation, roles), goals, unclaimed),
+                Verdict("not scored", withheld) if withheld else _doubt_if_unpunctuated(verdict, units),
                 sum(is_doubtful(unit.code) for unit in units),
             )
         )

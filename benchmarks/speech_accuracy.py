@@ -5,6 +5,7 @@ import csv
 import json
 import logging
 import os
+import re
 import warnings
 from collections.abc import Iterable
 from itertools import groupby
@@ -20,6 +21,7 @@ from whisper_normalizer.english import EnglishTextNormalizer
 
 import dyadscope
 from dyadscope.methods.dpics.scheme import PARENT_CODES
+from dyadscope.methods.dpics.voice import RISE
 from dyadscope.models.catalogue import DEFAULT_WHISPER
 from dyadscope.models.library import Library
 
@@ -87,6 +89,10 @@ def score_real() -> None:
         texts += own
     print("All with words")
     show_word_error(texts, judged=True)
+    sentences = [said for conversation in ours.values() for said in conversation.utterances]
+    for name, pattern in (("yes/no questions", r"(Is|Are|Do|Does|Did|Can|Could|Would) .*\?"), ("statements", r".*\.")):
+        rises = [(said.words[-1].rise or 0) >= RISE for said in sentences if re.fullmatch(pattern, said.text)]
+        show(f"Pitch heard to rise in {name}, by Whisper's mark", f"{sum(rises)} of {len(rises)}")
 
 
 def show_word_error(texts: list[tuple[str, str, str]], *, judged: bool = False) -> None:

@@ -93,7 +93,7 @@ def test_a_recording_under_another_suffix_is_still_one(record, tmp_path):
     ("hertz", "rises"),
     [
         ([200, 190, 280], True),
-        ([110, 100, 140], True),
+        ([110, 105, 100, 140], True),
         ([260, 220, 170], False),
         ([200, 200], False),
         ([200, 200, 300, 220], False),

@@ -9,8 +9,9 @@ from dyadscope.conversation import Utterance, Word
 from dyadscope.speech.audio import Recording, Span
 from dyadscope.speech.diarization import Turn
 from dyadscope.speech.packing import Clip, pack, to_clips, unpack
-from dyadscope.speech.recogniser import WINDOW_MS, merge_frames
 from dyadscope.speech.utterances import is_invented, to_utterances
+from dyadscope.speech.whisper import WINDOW_MS
+from dyadscope.speech.whisper_cpu import find_path, merge_frames
 
 RECORDING = Recording(Path("play.wav"), np.zeros(200 * 16_000, np.int16), np.ones((10_000, 1), np.float32))
 
@@ -32,10 +33,10 @@ def test_all_speech_is_heard_exactly_once(drawn):
 
 
 def test_words_go_back_to_their_clips_and_the_recordings_clock():
-    clips = [Clip(Span(5000, 6000), ()), Clip(Span(20_000, 21_000), ())]
-    words = [Word(0, 900, "one"), Word(900, 1600, "two"), Word(1600, 9000, "three")]
+    clips = [Clip(span, (Turn(span, 0),)) for span in (Span(5000, 6000), Span(20_000, 21_000))]
+    words = [Word(0, 900, "one."), Word(900, 1600, "two"), Word(1600, 9000, "three")]
     assert [[(word.start_ms, word.end_ms) for word in each] for each in unpack(words, clips)] == [
-        [(5000, 5900)],
+        [(5000, 6000)],
         [(20_000, 20_500), (20_500, 21_000)],
     ]
 
@@ -68,3 +69,10 @@ def test_merging_keeps_every_frame_in_order(spoken, rows):
     sizes = np.diff(starts, append=1500)
     assert (len(merged), starts[0], sizes.min() > 0) == (rows, 0, True)
     assert np.allclose(sizes @ merged, frames.sum(axis=0), atol=0.01)
+
+
+@given(st.lists(st.integers(2, 30), min_size=2, max_size=20))
+def test_tokens_are_timed_where_they_are_attended_to(lengths):
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    attention = (owner == np.arange(len(lengths))[:, None])[:, None, :] + np.float32(0.01)
+    assert find_path(attention) == [0, *np.cumsum(lengths)[:-1]]

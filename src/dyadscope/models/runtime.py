@@ -18,4 +18,6 @@ def open_session(path: Path, *, threads: int = 1) -> Any:
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # Failures are raised; the log would repeat them on standard error.
     options.enable_mem_pattern = False  # Batch shapes rarely repeat.
+    # Idle threads would otherwise spin, and slow the next model's.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

@@ -8,6 +8,7 @@ from itertools import permutations
 
 from dyadscope.conversation import Conversation, InputError, Notice, Role, Speaker
 from dyadscope.conversation.labels import name_roles
+from dyadscope.roles.coach import doubt_hidden_coach
 from dyadscope.roles.talk import PARTS, score_talk, to_phrases
 
 # The kinds of conversation. Each has its first two parts, and may have more speakers in any of its parts.
@@ -116,4 +117,4 @@ def assign_roles(conversation: Conversation, chosen: Mapping[str, Role], *, swap
     if any(speaker.role is None for speaker in speakers):
         speakers = _from_talk(conversation, speakers)
     conversation = _merge_labels(replace(conversation, speakers=speakers))
-    return _swap_roles(conversation) if swap else conversation
+    return doubt_hidden_coach(_swap_roles(conversation) if swap else conversation)

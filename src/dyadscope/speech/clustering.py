@@ -83,25 +83,32 @@ class _Groups:
         links = self.links[np.ix_(one, two)]
         return float(ratio + _LINK_WEIGHT * links.sum() / (np.abs(links).sum() + 2))
 
-    def merge(self, groups: list[Group], fewest: int, limit: Callable[[int], float]) -> tuple[list[Group], float]:
-        """Merge the two most alike while they pass the limit for that many groups. Also gives where it stopped."""
+    def merge(self, groups: list[Group], fewest: int, limit: Callable[[int, int], float]) -> tuple[list[Group], float]:
+        """Merge the two most alike while they pass the limit, given the count and the smaller's length.
+
+        Also gives the likeness at which it stopped.
+        """
         while len(groups) > 1:
             pairs = combinations(range(len(groups)), 2)
             likeness, one, two = max((self.likeness(groups[i], groups[j]), i, j) for i, j in pairs)
-            if len(groups) <= fewest or likeness < limit(len(groups)):
+            if len(groups) <= fewest or likeness < limit(
+                len(groups), min(self.samples.lengths_ms[groups[i]].sum() for i in (one, two))
+            ):
                 return groups, likeness
             groups[one] = np.append(groups[one], groups.pop(two))
         return groups, 0.0
+
+
+def _to_limit(groups: int, length_ms: int) -> float:
+    """Most recordings have two people in them, so a third must differ more, above all if it says little."""
+    return SAME_VOICE if groups == 2 else _SAME_THIRD_VOICE - 0.15 * max(1 - length_ms / 8000, 0)
 
 
 def find_voices(samples: Samples, count: int | None) -> Voices:
     """`count` fixes the number of voices, as far as there are samples for it."""
     measures, fewest = _Groups(samples), count or 1
     fine = measures.split(_FIRST_GROUPS + fewest)
-    merged, _ = measures.merge(list(fine), fewest, lambda _: SAME_VOICE)
+    merged, _ = measures.merge(list(fine), fewest, lambda *_: SAME_VOICE)
     start = next((each for each in map(measures.find_large, (merged, fine)) if len(each) >= fewest), merged)
-    # Most recordings have two people in them, so a third must differ more.
-    groups, likeness = measures.merge(
-        measures.settle(start), fewest, lambda left: -1 if count else SAME_VOICE if left == 2 else _SAME_THIRD_VOICE
-    )
+    groups, likeness = measures.merge(measures.settle(start), fewest, (lambda *_: -1) if count else _to_limit)
     return Voices(measures.to_centres(groups), likeness)

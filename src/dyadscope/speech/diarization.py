@@ -1,22 +1,27 @@
 """Who speaks when."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from dyadscope.conversation import Utterance
 from dyadscope.speech.activity import Segment
 from dyadscope.speech.audio import Recording, Span
 from dyadscope.speech.channels import split_by_channel
 from dyadscope.speech.clustering import SAME_VOICE, Samples, find_voices
 from dyadscope.speech.embedding import embed
 from dyadscope.speech.progress import Workers
+from dyadscope.speech.spectrum import Floats
 
 _LONG_MS = 1000
 _MOST_SAMPLES = 1200
 _BRIDGED_MS = 300
+_SHORTEST_SENTENCE_MS, _LONGEST_SENTENCE_MS, _CLEAR_LEAD = 450, 2500, 0.1
 _CLOSE_CALL, _MOST_CLOSE_CALLS = 0.03, 0.15
 
 
@@ -33,6 +38,8 @@ class Diarization(NamedTuple):
 
     turns: list[Turn]
     is_clear: bool
+    centres: dict[int, Floats]
+    """Each voice's vector, where it was told from others by sound alone."""
 
 
 def _length(*spans: Span) -> int:
@@ -41,10 +48,10 @@ def _length(*spans: Span) -> int:
 
 def _label(
     recording: Recording, segments: Sequence[Segment], count: int | None, model: Path, workers: Workers
-) -> tuple[list[int], bool]:
-    """Each segment's voice, and whether the voices are clear."""
+) -> tuple[list[int], bool, Floats]:
+    """Each segment's voice, whether the voices are clear, and their vectors."""
     if count == 1:
-        return [0] * len(segments), True
+        return [0] * len(segments), True, np.zeros((1, 0), np.float32)
     spans = [segment.clean or segment.span for segment in segments]
     # A short segment says little alone, so those of one local voice are also heard end to end.
     short, members = defaultdict(list), defaultdict(list)
@@ -70,7 +77,7 @@ def _label(
     ranked = np.sort(scores, axis=1)
     close = (ranked[:, -1] - ranked[:, -2] < _CLOSE_CALL) if len(voices.centres) > 1 else np.zeros(len(segments))
     is_clear = voices.likeness < SAME_VOICE - 0.01 and np.average(close, weights=trust + 1e-6) < _MOST_CLOSE_CALLS
-    return scores.argmax(axis=1).tolist(), bool(is_clear)
+    return scores.argmax(axis=1).tolist(), bool(is_clear), voices.centres
 
 
 def _talks_over_itself(segments: Sequence[Segment], voices: Sequence[int]) -> bool:
@@ -83,12 +90,11 @@ def _talks_over_itself(segments: Sequence[Segment], voices: Sequence[int]) -> bo
     return twice > max(_LONG_MS, _length(*(segment.span for segment in segments)) / 50)
 
 
-def _join(turns: Sequence[Turn]) -> list[Turn]:
-    """Number the voices, and join a voice's turns across a short gap in which nobody else speaks."""
-    numbers: dict[tuple[int, int | None], int] = {}
+def _join(turns: Sequence[Turn], numbers: dict[tuple[int, int | None], int]) -> list[Turn]:
+    """Renumber the voices, and join a voice's turns across a short gap in which nobody else speaks."""
     joined: list[Turn] = []
-    for span, voice, channel in sorted(turns, key=lambda turn: turn.span):
-        number = numbers.setdefault((voice, channel), len(numbers))
+    for span, voice, channel in turns:
+        number = numbers[voice, channel]
         last = joined[-1] if joined else None
         if last and last.voice == number and span.start_ms - last.span.end_ms <= _BRIDGED_MS:
             joined[-1] = last._replace(span=Span(last.span.start_ms, max(span.end_ms, last.span.end_ms)))
@@ -106,10 +112,37 @@ def diarize(
         channels = {None: segments}
     turns, is_clear = [], True
     for channel, own in channels.items():
-        voices, clear = _label(recording, own, count and count // len(channels), model, workers)
+        voices, clear, centres = _label(recording, own, count and count // len(channels), model, workers)
         if not count and channel is None and len(set(voices)) == 1 and _talks_over_itself(own, voices):
-            voices, clear = _label(recording, own, 2, model, workers)
+            voices, clear, centres = _label(recording, own, 2, model, workers)
         clear = clear and (count == 1 or not _talks_over_itself(own, voices))
         turns += [Turn(segment.span, voice, channel) for segment, voice in zip(own, voices, strict=True)]
         is_clear = is_clear and clear
-    return Diarization(_join(turns), is_clear)
+    turns.sort(key=lambda turn: turn.span)
+    numbers = {voice: number for number, voice in enumerate(dict.fromkeys(turn[1:] for turn in turns))}
+    by_sound = {number: centres[voice] for (voice, channel), number in numbers.items() if channel is None}
+    return Diarization(_join(turns, numbers), is_clear, by_sound)
+
+
+def check_sentences(
+    sentences: Sequence[Utterance], diarization: Diarization, recording: Recording, model: Path, workers: Workers
+) -> list[Utterance]:
+    """Give a sentence to another voice if it clearly sounds like that one. A quick reply can hide inside a turn."""
+    starts, checked = [turn.span.start_ms for turn in diarization.turns], list(sentences)
+    doubted: dict[int, Span] = {}
+    for i, said in enumerate(sentences if len(diarization.centres) > 1 else ()):
+        span = Span(said.start_ms or 0, said.end_ms or 0)
+        turn = diarization.turns[max(bisect_right(starts, span.start_ms) - 1, 0)]
+        if _SHORTEST_SENTENCE_MS <= _length(span) <= min(_LONGEST_SENTENCE_MS, _length(turn.span) - _BRIDGED_MS):
+            doubted[i] = span
+    if doubted:
+        names = [to_name(voice) for voice in diarization.centres]
+        vectors = embed(recording, [[span] for span in doubted.values()], model, workers)
+        for i, scores in zip(doubted, vectors @ np.array(list(diarization.centres.values())).T, strict=True):
+            if scores.max() - scores[names.index(sentences[i].speaker)] > _CLEAR_LEAD:
+                checked[i] = replace(sentences[i], speaker=names[scores.argmax()])
+    return checked
+
+
+def to_name(voice: int) -> str:
+    return f"Speaker {voice + 1}"

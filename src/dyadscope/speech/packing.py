@@ -4,25 +4,27 @@ Silence is left out, so Whisper has nothing to invent words for and no time to w
 the others, because Whisper drops a repeated phrase, and a reflection is the child's phrase repeated.
 """
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from dyadscope.conversation import Word
+from dyadscope.speech.attribution import attribute
 from dyadscope.speech.audio import LEVEL_MS, Recording, Span
 from dyadscope.speech.diarization import Turn
-from dyadscope.speech.recogniser import WINDOW_MS
+from dyadscope.speech.whisper import WINDOW_MS
 
 GAP_MS = 100
 """The silence between two clips of a window."""
 
 _PAD_MS = 100
+_END_MS = 300  # With no silence at the end of a window, Whisper holds back its last words.
 _SLIGHT_OVERLAP_MS = 400
 _LONGEST_MS = 12_000
+_SNAP_MS = 1000
 
 
 class Clip(NamedTuple):
@@ -30,6 +32,12 @@ class Clip(NamedTuple):
 
     span: Span
     turns: tuple[Turn, ...]
+
+    @property
+    def spoken(self) -> Span:
+        """Without the padding."""
+        start, end = min(turn.span.start_ms for turn in self.turns), max(turn.span.end_ms for turn in self.turns)
+        return Span(*(min(max(edge, self.span.start_ms), self.span.end_ms) for edge in (start, end)))
 
     @property
     def room_ms(self) -> int:
@@ -68,15 +76,16 @@ def to_clips(turns: Sequence[Turn], recording: Recording) -> list[Clip]:
 
 
 def pack(clips: Sequence[Clip]) -> list[list[int]]:
-    """The numbers of the clips in each window: by voice, then in order of time."""
+    """The numbers of the clips in each window: by voice, then by time, except that a short one may fill a gap."""
     windows: list[list[int]] = []
-    room = 0
+    rooms: list[int] = []
     for i in sorted(range(len(clips)), key=lambda i: (clips[i].turns[0].voice, clips[i].span)):
-        if clips[i].room_ms > room:
+        fitting = (k for k in range(max(len(rooms) - 2, 0), len(rooms)) if clips[i].room_ms <= rooms[k])
+        if (k := next(fitting, len(rooms))) == len(rooms):
             windows.append([])
-            room = WINDOW_MS
-        windows[-1].append(i)
-        room -= clips[i].room_ms
+            rooms.append(WINDOW_MS - _END_MS)
+        windows[k].append(i)
+        rooms[k] -= clips[i].room_ms
     return windows
 
 
@@ -84,11 +93,17 @@ def unpack(words: Sequence[Word], clips: Sequence[Clip]) -> list[list[Word]]:
     """Each clip's words, on the recording's clock."""
     offsets = [0, *accumulate(clip.room_ms for clip in clips)]
     found: list[list[Word]] = [[] for _ in clips]
-    for word in words:
-        # Whisper's word often starts early, in the silence before it, and seldom ends late.
-        anchor = max(word.end_ms - 150, (word.start_ms + word.end_ms) // 2)
-        i = min(bisect_right(offsets, anchor + GAP_MS // 2), len(clips)) - 1
-        low, high = clips[i].span
-        start, end = (min(max(low + ms - offsets[i], low), high) for ms in (word.start_ms, word.end_ms))
+    owners = attribute(words, ((Span(*edges), i) for i, edges in enumerate(pairwise(offsets))))
+    for word, i in zip(words, owners, strict=True):
+        low, high = clips[i].spoken
+        start, end = (
+            min(max(clips[i].span.start_ms + ms - offsets[i], low), high) for ms in (word.start_ms, word.end_ms)
+        )
         found[i].append(replace(word, start_ms=start, end_ms=end))
+    # Where a clip's speech starts and ends is known better than Whisper knows it.
+    for clip, own in zip(clips, found, strict=True):
+        if own and own[0].start_ms - clip.spoken.start_ms < _SNAP_MS:
+            own[0] = replace(own[0], start_ms=clip.spoken.start_ms)
+        if own and clip.spoken.end_ms - own[-1].end_ms < _SNAP_MS:
+            own[-1] = replace(own[-1], end_ms=clip.spoken.end_ms)
     return found

@@ -14,7 +14,7 @@ from dyadscope.conversation.clock import to_clock
 from dyadscope.models.library import Library
 from dyadscope.speech.activity import find_segments
 from dyadscope.speech.audio import Recording, Span, cut_channels, decode
-from dyadscope.speech.diarization import Diarization, diarize
+from dyadscope.speech.diarization import Diarization, check_sentences, diarize
 from dyadscope.speech.packing import GAP_MS, Clip, pack, to_clips, unpack
 from dyadscope.speech.pitch import find_pitches, find_rise
 from dyadscope.speech.progress import Progress, Workers
@@ -22,10 +22,10 @@ from dyadscope.speech.recogniser import Recogniser
 from dyadscope.speech.spectrum import PER_MS, Samples, to_floats
 from dyadscope.speech.utterances import is_invented, to_utterances
 
-# A larger batch decodes faster, but each window in it takes about 70 MB.
-_RECOGNISERS, _BATCH = 2, 4
+# A larger batch decodes faster, but each window in it takes about 80 MB.
+_BATCH = 6
 _PITCH_SAMPLES = 30
-_MISSED_MS = 3000
+_MISSED_MS, _MOST_MS_PER_WORD = 3000, 1500
 _POOR_VOICES = "The voices separate poorly, so some lines may be given to the wrong speaker"
 
 
@@ -35,7 +35,7 @@ def _list_times(spans: Sequence[Span]) -> str:
 
 def _with_rise(said: Utterance, recording: Recording) -> Utterance:
     last = said.words[-1]
-    rise = find_rise(recording.cut(Span(max(said.start_ms or 0, last.end_ms - 800), last.end_ms + 60)))
+    rise = find_rise(recording.cut(Span(max(said.start_ms or 0, last.end_ms - 1500), last.end_ms + 60)))
     return replace(said, words=(*said.words[:-1], replace(last, rise=rise)))
 
 
@@ -55,9 +55,9 @@ class Transcriber:
 
     @cached_property
     def recogniser(self) -> Recogniser:
-        folder, workers = self.library.get_whisper(self.model), min(_RECOGNISERS, self.cores)
+        folder = self.library.get_whisper(self.model)
         try:
-            return Recogniser(folder, workers=workers, threads=self.cores // workers, terms=self.terms)
+            return Recogniser(folder, cores=self.cores, terms=self.terms)
         except Exception as error:  # The three libraries share no narrower base class.
             raise InputError(
                 f"this speech model can't be loaded ({error}). Delete it and fetch it again.", file=folder
@@ -88,20 +88,24 @@ class Transcriber:
                 tick()
             return heard
 
-        workers = min(_RECOGNISERS, self.cores)
-        size = min(-(-len(windows) // (workers * _BATCH)) * workers, len(windows))
+        batches = -(-len(windows) // _BATCH)
         self.progress("Writing down the words", 0, 2 * len(windows))
-        batches = Workers(workers).map("", hear, [windows[i::size] for i in range(size)])
-        return [pair for batch in batches for pair in batch]
+        return [pair for i in range(batches) for pair in hear(windows[i::batches])]
 
     def transcribe(self, path: Path, name: str, speakers: int | None) -> Conversation:
         recording = decode(path, self.progress)
-        turns, is_clear = self.find_turns(recording, speakers)
-        heard = self._recognise(to_clips(turns, recording), recording)
+        diarization = self.find_turns(recording, speakers)
+        heard, is_clear = self._recognise(to_clips(diarization.turns, recording), recording), diarization.is_clear
+        # Whisper sometimes stops early or skips ahead. What it passed over gets a second hearing.
+        sparse = [i for i, (clip, words) in enumerate(heard) if clip.room_ms > _MOST_MS_PER_WORD * (len(words) + 1)]
+        if sum(heard[i][0].room_ms for i in sparse) > _MISSED_MS:
+            again = dict(self._recognise([heard[i][0] for i in sparse], recording))
+            heard = [(clip, max(words, again.get(clip, []), key=len)) for clip, words in heard]
         sentences = to_utterances(heard)
         kept = [_with_rise(said, recording) for said in sentences if not is_invented(said)]
         if not kept:
             raise _no_speech(recording)
+        kept = check_sentences(kept, diarization, recording, self.library.get_voices(), Workers(self.cores))
         invented = [Span(said.start_ms or 0, said.end_ms or 0) for said in sentences if is_invented(said)]
         missed = sorted(clip.span for clip, words in heard if not words and clip.room_ms > _MISSED_MS)
         names = dict.fromkeys(said.speaker for said in kept)

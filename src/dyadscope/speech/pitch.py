@@ -27,12 +27,13 @@ def find_pitches(samples: Samples) -> Floats:
 
 
 def find_rise(samples: Samples) -> float | None:
-    """Semitones from the lowest pitch of a sentence's last 400 ms of voice to its end. None if that is unclear."""
-    tones = 12 * np.log2(find_pitches(samples)[-40:])
+    """Semitones by which a sentence ends above both its last dip and its usual pitch. None if that is unclear."""
+    tones = 12 * np.log2(find_pitches(samples))
     if len(tones) < 12:
         return None
-    smooth = np.median(sliding_window_view(tones, 5), axis=1)
-    if np.abs(np.diff(smooth)).max() > 5:  # A jump of octave, or another voice.
+    ending = np.median(sliding_window_view(tones[-40:], 5), axis=1)
+    if np.abs(np.diff(ending)).max() > 4:  # A jump of octave, or another voice.
         return None
     # A rise and then a fall is emphasis, not a question.
-    return round(float(2 * smooth[-1] - smooth.min() - smooth[smooth.argmin() :].max()), 1)
+    fall = ending[ending.argmin() :].max() - ending[-1]
+    return round(float(ending[-1] - fall - max(ending.min(), np.median(tones))), 1)

@@ -2,48 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from dyadscope.conversation import Utterance, Word
 from dyadscope.conversation.notes import NOTE, STOCK_PHRASE
+from dyadscope.speech.attribution import attribute
+from dyadscope.speech.diarization import to_name
 from dyadscope.speech.packing import Clip
 
 _SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\.)[.?!][\"')]*$")
-_SWITCH_AT_MARK, _SWITCH = 0.2, 1.2
 _BELIEVABLE = 0.4
-_LONGEST_PAUSE_MS = 5000
+_LONGEST_PAUSE_MS = 450
 
 
-def to_name(voice: int) -> str:
-    return f"Speaker {voice + 1}"
-
-
-def attribute(words: Sequence[Word], clip: Clip) -> list[int]:
-    """Each word's voice. Word times are rough, so a change of voice is looked for at punctuation first."""
-    near = [
-        turn for turn in clip.turns if turn.span.start_ms < clip.span.end_ms and turn.span.end_ms > clip.span.start_ms
-    ]
-    paths: dict[int, tuple[float, list[int]]] = {turn.voice: (0.0, []) for turn in near or clip.turns}
-    switch = 0.0
-    for word in words:
-        start, end = word.start_ms - 20, word.end_ms + 20
-        heard = dict.fromkeys(paths, 0.0)
-        for (low, high), voice, _ in near:
-            heard[voice] += max(min(high, end) - max(low, start), 0) / (end - start)
-        leader = max(paths.values())
-        stays = {voice: max(path, (leader[0] - switch, leader[1])) for voice, path in paths.items()}
-        paths = {voice: (score + heard[voice], [*path, voice]) for voice, (score, path) in stays.items()}
-        switch = _SWITCH if word.text[-1].isalnum() else _SWITCH_AT_MARK
-    return max(paths.values())[1]
-
-
-def _to_sentences(words: Iterable[Word]) -> Iterator[list[Word]]:
+def _to_sentences(turn: Iterable[Word]) -> Iterator[list[Word]]:
+    """A pause inside a sentence ends a line too. The comma tells the unit cutter that the sentence goes on."""
     sentence: list[Word] = []
-    for word in words:
-        if sentence and (
-            _SENTENCE_END.search(sentence[-1].text) or word.start_ms - sentence[-1].end_ms > _LONGEST_PAUSE_MS
-        ):
-            yield sentence
+    for word in turn:
+        last = sentence[-1] if sentence else None
+        if last and (_SENTENCE_END.search(last.text) or word.start_ms - last.end_ms > _LONGEST_PAUSE_MS):
+            yield [*sentence[:-1], replace(last, text=last.text + "," * last.text[-1].isalnum())]
             sentence = []
         sentence.append(word)
     yield sentence
@@ -55,7 +34,9 @@ def to_utterances(heard: Iterable[tuple[Clip, Sequence[Word]]]) -> list[Utteranc
         (
             (voice, [word for _, word in run])
             for clip, words in heard
-            for voice, run in groupby(zip(attribute(words, clip), words, strict=True), key=lambda pair: pair[0])
+            for voice, run in groupby(
+                zip(attribute(words, (turn[:2] for turn in clip.turns)), words, strict=True), key=lambda pair: pair[0]
+            )
         ),
         key=lambda run: run[1][0].start_ms,
     )

@@ -19,6 +19,7 @@ _AFTER_TRAILING_OFF = 0.25
 _AFTER_PAUSE = 0.15
 _YES_OR_NO = YES | NO
 _JOINERS = word_set("and but then")
+_NEW_CLAUSE = word_set("i'm i'll you're it's that's he's she's we're they're don't let's please")
 _CLAUSE_STARTS = word_set(
     "i i'm i'll you you're you've it it's that that's this these those he he's she she's we we're they they're "
     "there there's here's the a an don't do not let's let put turn look try leave stop come"
@@ -60,7 +61,10 @@ def _yes_stands_alone(last: Token, rest: list[str]) -> bool:
     return last.word in YES or "," in last.after or rest[0] in _CLAUSE_STARTS
 
 
-def _needed_odds(last: Token, word: str, paused: bool, punctuated: bool) -> float:
+def _needed_odds(last: Token, ahead: Sequence[Token], paused: bool, punctuated: bool) -> float:
+    word = ahead[0].word
+    if word in _JOINERS and len(ahead) > 2 and ahead[1].word in _NEW_CLAUSE:
+        return 0.0 if "," in last.after else _AFTER_PAUSE
     if paused:
         return _AFTER_PAUSE
     if trails_off(last.after):
@@ -80,7 +84,10 @@ def find_starts(
         opens_with_yes = last.word in _YES_OR_NO | _TAGS and said <= _OPENING and not said.isdisjoint(_YES_OR_NO)
         repeats = said == {word}
         if not (
-            ends_sentence(last) or opens_with_yes or repeats or odds[i] > _needed_odds(last, word, paused, punctuated)
+            ends_sentence(last)
+            or opens_with_yes
+            or repeats
+            or odds[i] > _needed_odds(last, tokens[i : i + 3], paused, punctuated)
         ):
             continue
         rest, asks = _rest_of_sentence(tokens, i)

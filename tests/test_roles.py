@@ -109,3 +109,11 @@ def test_a_deep_voice_is_no_child(read):
     for pitches, expected in (((320, 110), ["child", "parent"]), ((110, 320), ["parent", "child"])):
         speakers = tuple(replace(each, pitch_hz=hz) for each, hz in zip(conversation.speakers, pitches, strict=True))
         assert list(assign_roles(replace(conversation, speakers=speakers), {}).roles.values()) == expected
+
+
+def test_a_coach_inside_the_parents_voice_withholds_the_verdict(read, example):
+    coaching = "Mom: Nice labeled praise, Mom.\nMom: That was a great reflection, keep describing what he's doing.\n"
+    for extra, doubted in (("", False), (coaching, True)):
+        conversation = read(example.read_text() + extra)
+        speakers = tuple(replace(speaker, pitch_hz=200) for speaker in conversation.speakers)
+        assert bool(assign_roles(replace(conversation, speakers=speakers, length_ms=300_000), {}).doubt) is doubted

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dyadscope.conversation import Conversation, Notice, Role
 from dyadscope.roles.talk import score_talk, to_phrases
 
-_SURE = 0.8
+_SURE = 0.9
 _FEWEST_LINES = 2
 _DOUBT = "Some of the parent's lines sound like a therapist's, so two voices may have been taken for one"
 

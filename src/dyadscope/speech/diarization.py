@@ -1,6 +1,5 @@
 """Who speaks when."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +20,7 @@ from dyadscope.speech.spectrum import Floats
 _LONG_MS = 1000
 _MOST_SAMPLES = 1200
 _BRIDGED_MS = 300
-_SHORTEST_SENTENCE_MS, _LONGEST_SENTENCE_MS, _CLEAR_LEAD = 450, 2500, 0.1
+_SHORTEST_SENTENCE_MS, _LONGEST_SENTENCE_MS, _CLEAR_LEAD = 450, 2000, 0.1
 _CLOSE_CALL, _MOST_CLOSE_CALLS = 0.03, 0.15
 
 
@@ -128,14 +127,11 @@ def check_sentences(
     sentences: Sequence[Utterance], diarization: Diarization, recording: Recording, model: Path, workers: Workers
 ) -> list[Utterance]:
     """Give a sentence to another voice if it clearly sounds like that one. A quick reply can hide inside a turn."""
-    starts, checked = [turn.span.start_ms for turn in diarization.turns], list(sentences)
-    doubted: dict[int, Span] = {}
-    for i, said in enumerate(sentences if len(diarization.centres) > 1 else ()):
-        span = Span(said.start_ms or 0, said.end_ms or 0)
-        turn = diarization.turns[max(bisect_right(starts, span.start_ms) - 1, 0)]
-        if _SHORTEST_SENTENCE_MS <= _length(span) <= min(_LONGEST_SENTENCE_MS, _length(turn.span) - _BRIDGED_MS):
-            doubted[i] = span
-    if doubted:
+    checked, spans = list(sentences), [Span(said.start_ms or 0, said.end_ms or 0) for said in sentences]
+    doubted = {
+        i: span for i, span in enumerate(spans) if _SHORTEST_SENTENCE_MS <= _length(span) <= _LONGEST_SENTENCE_MS
+    }
+    if doubted and len(diarization.centres) > 1:
         names = [to_name(voice) for voice in diarization.centres]
         vectors = embed(recording, [[span] for span in doubted.values()], model, workers)
         for i, scores in zip(doubted, vectors @ np.array(list(diarization.centres.values())).T, strict=True):

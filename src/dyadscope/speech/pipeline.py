@@ -14,7 +14,7 @@ from dyadscope.conversation.clock import to_clock
 from dyadscope.models.library import Library
 from dyadscope.speech.activity import find_segments
 from dyadscope.speech.audio import Recording, Span, cut_channels, decode
-from dyadscope.speech.diarization import Diarization, check_sentences, diarize
+from dyadscope.speech.diarization import Diarization, Turn, check_sentences, diarize
 from dyadscope.speech.packing import GAP_MS, Clip, pack, to_clips, unpack
 from dyadscope.speech.pitch import find_pitches, find_rise
 from dyadscope.speech.progress import Progress, Workers
@@ -23,7 +23,7 @@ from dyadscope.speech.spectrum import PER_MS, Samples, to_floats
 from dyadscope.speech.utterances import is_invented, to_utterances
 
 # A larger batch decodes faster, but each window in it takes about 80 MB.
-_BATCH = 6
+_BATCH = 5
 _PITCH_SAMPLES = 30
 _MISSED_MS, _MOST_MS_PER_WORD = 3000, 1500
 _POOR_VOICES = "The voices separate poorly, so some lines may be given to the wrong speaker"
@@ -63,13 +63,6 @@ class Transcriber:
                 f"this speech model can't be loaded ({error}). Delete it and fetch it again.", file=folder
             ) from error
 
-    def find_turns(self, recording: Recording, speakers: int | None) -> Diarization:
-        workers = Workers(self.cores, self.progress)
-        segments = find_segments(recording, self.library.get_segmentation(), workers)
-        if not segments:
-            raise _no_speech(recording)
-        return diarize(recording, segments, speakers, self.library.get_voices(), workers)
-
     def _recognise(self, clips: Sequence[Clip], recording: Recording) -> list[tuple[Clip, list[Word]]]:
         sounds: Sequence[Samples] = [recording.cut(clip.span) for clip in clips]
         if clips[0].turns[0].channel is not None:
@@ -92,15 +85,32 @@ class Transcriber:
         self.progress("Writing down the words", 0, 2 * len(windows))
         return [pair for i in range(batches) for pair in hear(windows[i::batches])]
 
+    def _hear_all(self, turns: Sequence[Turn], recording: Recording) -> list[tuple[Clip, list[Word]]]:
+        """Whisper sometimes stops early or skips ahead. What it passed over gets a second hearing."""
+        heard = self._recognise(to_clips(turns, recording), recording)
+        sparse = [clip for clip, words in heard if clip.room_ms > _MOST_MS_PER_WORD * (len(words) + 1)]
+        again = dict(self._recognise(sparse, recording)) if sum(clip.room_ms for clip in sparse) > _MISSED_MS else {}
+        return [(clip, max(words, again.get(clip, []), key=len)) for clip, words in heard]
+
+    def _listen(self, recording: Recording, speakers: int | None) -> tuple[Diarization, list[tuple[Clip, list[Word]]]]:
+        workers = Workers(self.cores, self.progress)
+        segments = find_segments(recording, self.library.get_segmentation(), workers)
+        if not segments:
+            raise _no_speech(recording)
+        diarization = diarize(recording, segments, speakers, self.library.get_voices(), workers)
+        heard = self._hear_all(diarization.turns, recording)
+        talking = {turn.voice for clip, words in heard if words for turn in clip.turns}
+        if talking and len(talking) < (speakers or 0) == len({turn.voice for turn in diarization.turns}):
+            # A noisy toy took one of the places that the user asked for.
+            noise = [turn.span for turn in diarization.turns if turn.voice not in talking]
+            segments = [each for each in segments if not any(low <= each.span.start_ms < high for low, high in noise)]
+            diarization = diarize(recording, segments, speakers, self.library.get_voices(), workers)
+            heard = self._hear_all(diarization.turns, recording)
+        return diarization, heard
+
     def transcribe(self, path: Path, name: str, speakers: int | None) -> Conversation:
         recording = decode(path, self.progress)
-        diarization = self.find_turns(recording, speakers)
-        heard, is_clear = self._recognise(to_clips(diarization.turns, recording), recording), diarization.is_clear
-        # Whisper sometimes stops early or skips ahead. What it passed over gets a second hearing.
-        sparse = [i for i, (clip, words) in enumerate(heard) if clip.room_ms > _MOST_MS_PER_WORD * (len(words) + 1)]
-        if sum(heard[i][0].room_ms for i in sparse) > _MISSED_MS:
-            again = dict(self._recognise([heard[i][0] for i in sparse], recording))
-            heard = [(clip, max(words, again.get(clip, []), key=len)) for clip, words in heard]
+        diarization, heard = self._listen(recording, speakers)
         sentences = to_utterances(heard)
         kept = [_with_rise(said, recording) for said in sentences if not is_invented(said)]
         if not kept:
@@ -112,7 +122,7 @@ class Transcriber:
         damage = f"Part of the file can't be decoded: {_list_times(recording.lost)}" * bool(recording.lost)
         notices = [
             damage,
-            _POOR_VOICES * (not is_clear),
+            _POOR_VOICES * (not diarization.is_clear),
             f"Only {len(names)} of the {speakers} voices said any words" * (len(names) < (speakers or 0)),
             f"Left out as words that Whisper made of noise: {_list_times(invented)}" * bool(invented),
             f"There is a voice, but no words could be made out, at {_list_times(missed)}" * bool(missed),
@@ -124,7 +134,7 @@ class Transcriber:
             path,
             tuple(Notice(text) for text in notices if text),
             length_ms=recording.length_ms,
-            doubt=damage if is_clear else _POOR_VOICES,
+            doubt=damage if diarization.is_clear else _POOR_VOICES,
         )
 
 

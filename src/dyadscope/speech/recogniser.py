@@ -41,6 +41,13 @@ def _to_score(decoded: Decoded) -> float:
     return float(np.log(decoded.probabilities).mean())
 
 
+def _is_noise(decoded: Decoded) -> bool:
+    """Whisper's own test, or else a window in which it half doubts there is speech and finds only a hesitant word."""
+    if not decoded.tokens or (decoded.no_speech > _NO_SPEECH and _to_score(decoded) < _LEAST_LOG_PROBABILITY):
+        return True
+    return decoded.no_speech > _NO_SPEECH / 3 and len(set(decoded.tokens)) <= 6 and decoded.probabilities[0] < 0.5
+
+
 class Recogniser:
     """`terms` are names and words to expect."""
 
@@ -87,9 +94,7 @@ class Recogniser:
         for sound, decoded in zip(
             sounds, self.engine.decode(sounds, self._to_prompt(self.terms), tick, False), strict=True
         ):
-            is_noise = not decoded.tokens or (
-                decoded.no_speech > _NO_SPEECH and _to_score(decoded) < _LEAST_LOG_PROBABILITY / 2
-            )
+            is_noise = _is_noise(decoded)
             if not is_noise and self._looks_wrong(decoded):
                 (again,) = self.engine.decode([sound], self._to_prompt(self.terms + _STYLE), lambda: None, True)
                 decoded = again if again.tokens and not self._looks_wrong(again) else decoded

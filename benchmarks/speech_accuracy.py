@@ -25,7 +25,7 @@ from dyadscope.methods.dpics.voice import RISE
 from dyadscope.models.catalogue import DEFAULT_WHISPER
 from dyadscope.models.library import Library
 
-NORMALISE = EnglishTextNormalizer()
+_WHISPERS = EnglishTextNormalizer()
 # Settings were chosen on other dialogues than these.
 DIALOGUES = [
     ("goal-line.csv", 4),
@@ -35,6 +35,11 @@ DIALOGUES = [
     ("therapy.csv", 7),
     ("therapy.csv", 8),
 ]
+
+
+def normalise(text: str) -> str:
+    """Whisper's English normaliser, and one spelling that it lacks."""
+    return str(_WHISPERS(text)).replace("alright", "all right")
 
 
 def to_annotation(lines: Iterable[Spoken]) -> Annotation:
@@ -52,7 +57,7 @@ def to_spoken(conversation: dyadscope.Conversation) -> list[Spoken]:
 
 
 def to_text(lines: Iterable[Spoken]) -> str:
-    return NORMALISE(" ".join(line.text for line in sorted(lines, key=lambda line: line.start)))
+    return normalise(" ".join(line.text for line in sorted(lines, key=lambda line: line.start)))
 
 
 def score_real() -> None:
@@ -73,7 +78,7 @@ def score_real() -> None:
                 metric(to_annotation(truth), to_annotation(to_spoken(ours[path])))
             voices.append(f"{len(ours[path].speakers)}{'?' * bool(ours[path].doubt)}")
             if to_text(truth):
-                theirs = NORMALISE(" ".join(segment.text for segment in peer.transcribe(str(path))[0]))
+                theirs = normalise(" ".join(segment.text for segment in peer.transcribe(str(path))[0]))
                 own.append((to_text(truth), to_text(to_spoken(ours[path])), theirs))
         print(f"{group}: voices found {' '.join(voices)} (each has 2; ? is reported as unclear)")
         error, target = abs(metrics[0.5]), "<= 6%" * (group == "bank")

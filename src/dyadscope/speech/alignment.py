@@ -52,7 +52,7 @@ def align(typed: Conversation, heard: Conversation) -> Conversation:
     voices = [Counter[str]() for _ in typed.utterances]
     for i, (line, text) in enumerate(spoken):
         voice, partner = partners.get(i, ("", None))
-        words[line].append(Word(edges[2 * i], edges[2 * i + 1], text, rise=partner and partner.rise))
+        words[line].append(Word(edges[2 * i], edges[2 * i + 1], text, rise=partner.rise if partner else None))
         voices[line].update([voice] * bool(voice))
 
     named, utterances = any(speaker.name for speaker in typed.speakers), []

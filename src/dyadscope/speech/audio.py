@@ -157,7 +157,7 @@ def cut_channels(path: Path, wanted: Sequence[tuple[int, Span]]) -> list[Samples
     edges = np.array([span for _, span in wanted]).reshape(-1, 2) * PER_MS
     at = 0
     for block in _Decoder(path):
-        for i in np.flatnonzero((edges[:, 0] < at + len(block)) & (edges[:, 1] > at)):
+        for i in np.flatnonzero((edges[:, 0] < at + len(block)) & (edges[:, 1] > at)).tolist():
             low, high = max(edges[i, 0], at), min(edges[i, 1], at + len(block))
             clips[i][low - edges[i, 0] : high - edges[i, 0]] = block[low - at : high - at, wanted[i][0]]
         at += len(block)

@@ -20,11 +20,10 @@ from dyadscope.speech.whisper import WINDOW_MS
 GAP_MS = 100
 """The silence between two clips of a window."""
 
-_PAD_MS = 100
+_PAD_MS = 150
 _END_MS = 300  # With no silence at the end of a window, Whisper holds back its last words.
 _SLIGHT_OVERLAP_MS = 400
 _LONGEST_MS = 12_000
-_SNAP_MS = 1000
 
 
 class Clip(NamedTuple):
@@ -96,14 +95,15 @@ def unpack(words: Sequence[Word], clips: Sequence[Clip]) -> list[list[Word]]:
     owners = attribute(words, ((Span(*edges), i) for i, edges in enumerate(pairwise(offsets))))
     for word, i in zip(words, owners, strict=True):
         low, high = clips[i].spoken
-        start, end = (
-            min(max(clips[i].span.start_ms + ms - offsets[i], low), high) for ms in (word.start_ms, word.end_ms)
+        found[i].append(
+            replace(word, start_ms=min(max(clips[i].span.start_ms + word.start_ms - offsets[i], low), high))
         )
-        found[i].append(replace(word, start_ms=start, end_ms=end))
-    # Where a clip's speech starts and ends is known better than Whisper knows it.
-    for clip, own in zip(clips, found, strict=True):
-        if own and own[0].start_ms - clip.spoken.start_ms < _SNAP_MS:
-            own[0] = replace(own[0], start_ms=clip.spoken.start_ms)
-        if own and clip.spoken.end_ms - own[-1].end_ms < _SNAP_MS:
-            own[-1] = replace(own[-1], end_ms=clip.spoken.end_ms)
-    return found
+    return [_fill(own, clip.spoken) for clip, own in zip(clips, found, strict=True)]
+
+
+def _fill(words: list[Word], spoken: Span) -> list[Word]:
+    """Stretch words over their clip. Whisper ends them early, and the voice is known to sound throughout."""
+    starts = [spoken.start_ms, *(word.start_ms for word in words[1:]), spoken.end_ms]
+    return [
+        replace(word, start_ms=start, end_ms=end) for word, (start, end) in zip(words, pairwise(starts), strict=False)
+    ]

@@ -58,7 +58,7 @@ class Recogniser:
 
     def _to_prompt(self, hint: str) -> Prompt:
         def special(name: str) -> int:
-            return int(self.tokenizer.token_to_id(f"<|{name}|>"))
+            return int(self.tokenizer.token_to_id(f"<|{name}|>") or 0)
 
         task = ("en", "transcribe") * (special("endoftext") != _ENGLISH_ONLY_END)
         start = [special(name) for name in ("startoftranscript", *task, "notimestamps")]
@@ -77,7 +77,7 @@ class Recogniser:
 
     def _to_words(self, decoded: Decoded) -> list[Word]:
         tokens, probabilities, frames, _ = decoded
-        pieces = [self.tokenizer.id_to_token(token) for token in tokens]
+        pieces = [self.tokenizer.id_to_token(token) or "" for token in tokens]
         opens = [i for i, piece in enumerate(pieces) if piece.startswith("Ġ") or not i]
         words = []
         for first, stop in zip(opens, [*opens[1:], len(tokens)], strict=False):

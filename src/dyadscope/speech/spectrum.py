@@ -27,7 +27,7 @@ def _filters(bands: int) -> Floats:
 
 
 def to_floats(samples: Samples) -> Floats:
-    return samples.astype(np.float32) / 32768
+    return np.multiply(samples, 1 / 32768, dtype=np.float32)
 
 
 def to_mel(sound: Floats, bands: int) -> Floats:

@@ -33,7 +33,7 @@ def merge_frames(frames: Floats, spoken: int, rows: int) -> tuple[Floats, NDArra
     change[spoken :: 2 * _LONGEST_RUN] += 4
     starts = np.append(0, np.sort(np.argsort(-change)[: rows - 1]) + 1)
     sizes = np.diff(starts, append=len(frames)).astype(np.float32)
-    return np.add.reduceat(frames, starts) / sizes[:, None], starts
+    return np.asarray(np.add.reduceat(frames, starts) / sizes[:, None], np.float32), starts
 
 
 def find_path(attention: Floats) -> list[int]:
@@ -41,7 +41,8 @@ def find_path(attention: Floats) -> list[int]:
     attention = attention / (attention.sum(axis=2, keepdims=True) + 1e-9)
     scores = ((attention - attention.mean(axis=0)) / (attention.std(axis=0) + 1e-9)).mean(axis=1)
     rows = np.arange(scores.shape[1])
-    best, entries = np.where(rows, -np.inf, 0), []
+    best = np.where(rows, -np.inf, 0)
+    entries: list[tuple[NDArray[np.intp], NDArray[np.bool_]]] = []
     for gains in np.cumsum(scores, axis=1, dtype=np.float64):
         # A token takes over at some row, from the token before it on that row or the one before.
         handed = np.maximum(best, np.append(-np.inf, best[:-1])) if entries else best

@@ -130,3 +130,15 @@ def test_a_conversation_that_a_format_cannot_hold_stops_no_other(write, tmp_path
     with pytest.raises(InputError, match=r"untimed\.txt"):
         result.write(tmp_path / "out", to="elan")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["play.eaf"]
+
+
+def test_our_workbook_reads_back_as_its_utterances_alone(example, tmp_path):
+    result = dyadscope.code(example)
+    again = dyadscope.code(result.write(tmp_path / "out.xlsx"))
+    assert again.to_csv() == result.to_csv() == dyadscope.code(result).to_csv()
+    assert again.conversations[0].notices == ()
+
+
+def test_what_a_format_cannot_hold_is_reported(code, tmp_path, caplog):
+    code(PLAY, swap=True).write(tmp_path / "out.eaf")
+    assert "no place for the roles that you chose" in caplog.text

@@ -101,3 +101,8 @@ def test_a_recording_under_another_suffix_is_still_one(record, tmp_path):
 )
 def test_only_a_final_rise_is_a_rise(hertz, rises):
     assert (find_rise((tone(hertz, 0.45) * 32767).astype(np.int16)) >= 3) is rises
+
+
+def test_faint_sound_is_raised_and_clipping_is_noticed(record):
+    faint, loud = (decode(record(np.clip(tone([220]) * gain, -1, 1)), quiet) for gain in (0.005, 30))
+    assert (faint.samples.max() > 4000, faint.is_clipped, loud.is_clipped) == (True, False, True)

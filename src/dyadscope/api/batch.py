@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from dyadscope.api.hearing import Speech
+from dyadscope.api.result import Result
 from dyadscope.conversation import Conversation, InputError, Role
 from dyadscope.conversation.labels import role_from_label
 from dyadscope.formats.paths import TRANSCRIPTS, expand, to_names
@@ -18,7 +19,7 @@ from dyadscope.formats.table_header import check_columns
 logger = logging.getLogger("dyadscope")
 
 AnyPath = str | PathLike[str]
-Input = AnyPath | Conversation | Iterable[AnyPath | Conversation]
+Input = AnyPath | Conversation | Result | Iterable[AnyPath | Conversation]
 T = TypeVar("T")
 
 
@@ -61,7 +62,12 @@ class Batch:
             found |= {path.resolve(): path for path in sorted(set(files) - set(others))}
             if others:
                 names = ", ".join(path.name for path in others[:5]) + ", ..." * (len(others) > 5)
-                logger.warning("%s: passed over %d other file(s): %s", argument, len(others), names)
+                logger.warning(
+                    "%s: passed over %d file(s) of another kind, or with a transcript beside them: %s",
+                    argument,
+                    len(others),
+                    names,
+                )
         return list(found.values())
 
     def _read(self, path: Path, name: str, turns: Path | None, by_name: bool) -> list[Conversation]:
@@ -75,8 +81,9 @@ class Batch:
     def load(self, inputs: Sequence[Input], rttm: AnyPath | None = None) -> None:
         """An RTTM file beside a transcript of the same name gives that one its speakers."""
         check_columns(self.options.columns)
+        given = [item.conversations if isinstance(item, Result) else item for item in inputs]
         items = [
-            each for item in inputs for each in ([item] if isinstance(item, str | PathLike | Conversation) else item)
+            each for item in given for each in ([item] if isinstance(item, str | PathLike | Conversation) else item)
         ]
         self.conversations = [item for item in items if isinstance(item, Conversation)]
         files = self._find_files(item for item in items if not isinstance(item, Conversation))

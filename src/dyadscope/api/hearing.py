@@ -40,7 +40,9 @@ class Speech:
 
     def __post_init__(self) -> None:
         if self.speakers is not None and self.speakers not in range(1, 11):
-            raise InputError(f"--speakers is {self.speakers}. Give the number of voices, from 1 to 10.")
+            raise InputError(
+                f"--speakers is {self.speakers!r}. Give the number of voices, a whole number from 1 to 10."
+            )
 
     @cached_property
     def _transcriber(self) -> "Transcriber":

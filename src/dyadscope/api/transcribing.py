@@ -27,7 +27,7 @@ def transcribe(
 ) -> Result:
     """Write down who says what in recordings, and when. The settings are those of `Speech`.
 
-    The first call downloads the models, and says so. The result's conversations can be given to `code`.
+    The first call downloads the models, and says so. The result can be given to `code`.
     """
     chosen = to_roles(roles)
     batch = Batch(ReadOptions(), Speech(model, speakers, terms, text, models, keep, progress), transcripts=False)

@@ -114,6 +114,20 @@ def _to_file_names(conversations: tuple[Conversation, ...]) -> list[str]:
     return list(names.values())
 
 
+def _report_losses(result: Result, kind: str) -> None:
+    """Say what the format has no place for, and would therefore be missing if the file were coded again."""
+    for conversation in result.conversations if kind not in ("json", "html", "summary") else ():
+        lost = [f'the warning "{conversation.doubt}"'] * bool(conversation.doubt)
+        if kind in _ONE_CONVERSATION:
+            judged = any(said.response and said.response.by_person for said in conversation.utterances)
+            chosen = any(speaker.basis == "user" for speaker in conversation.speakers)
+            lost += ["a person's responses"] * judged + ["the roles that you chose"] * chosen
+        if lost:
+            logger.warning(
+                "%s: %s has no place for %s. JSON keeps everything.", conversation.name, kind, " or ".join(lost)
+            )
+
+
 def write(result: Result, target: str | os.PathLike[str], to: str | None) -> list[Path]:
     """A conversation that the format can't hold stops no other. Its error is raised at the end."""
     failures = []
@@ -132,14 +146,13 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
                 files.append((each, _to_own_file(conversation, kind, result)))
             except InputError as error:
                 failures.append(error)
-        if any(said.response and said.response.by_person for one in result.conversations for said in one.utterances):
-            logger.warning("The responses that a person gave have no place in this format. CSV and XLSX keep them.")
     else:
         raise InputError(
             f"this format holds one conversation, and there are {len(result.conversations)}. "
             f"Name a folder: --out FOLDER --to {kind}.",
             file=path,
         )
+    _report_losses(result, kind)
     check_targets([each for each, _ in files], result.inputs)
     check_corrections([each for each, _ in files], result.conversations)
     for each, content in files:

@@ -28,6 +28,7 @@ _NAMES = {
     "response": "response",
 }
 _ALIASES = {column: names.split(",") for column, names in _NAMES.items()}
+_VOICE = re.compile(r" *[A-Za-z]+(?: ?\d| \(.{1,20}\)| says| said)?:? *")
 _UNIT = re.compile(r" (?:in )?(s|sec|secs|seconds|ms|msec|milliseconds|(?:h+ )?m+ ss(?: ms)?|ss msec)$")
 
 
@@ -42,7 +43,9 @@ class Header(NamedTuple):
     @property
     def voices(self) -> dict[int, str]:
         """In a table with a column per speaker, and none of words, those columns."""
-        named = {i: cell.strip() for i, cell in enumerate(self.cells) if len(cell) < 20 and role_from_label(cell)}
+        named = {
+            i: cell.strip() for i, cell in enumerate(self.cells) if _VOICE.fullmatch(cell) and role_from_label(cell)
+        }
         return named if len(named) > 1 and "text" not in self.places else {}
 
     @property

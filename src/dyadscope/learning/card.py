@@ -34,7 +34,7 @@ class Card:
         except (OSError, json.JSONDecodeError, UnicodeError, AttributeError, KeyError, TypeError) as error:
             raise InputError(
                 "not a dyadscope model: it has no readable card.json. Name the folder that holds one, "
-                "or leave out --model.",
+                "or leave out --model. For recordings, Whisper's model is chosen with --speech-model.",
                 file=folder,
             ) from error
 

@@ -120,8 +120,8 @@ class Library:
             return self._get(entry, lambda _, __, folder: _convert_whisper(given, folder), download=False)
         if given.exists() or name.startswith((".", "/", "~")) or (found := find_whisper(name)) is None:
             raise InputError(
-                f'"{name}" is not a speech model. Give a size ({", ".join(WHISPERS)}), a Hugging Face name such as '
-                "openai/whisper-medium.en, or a folder with model.safetensors or model.bin."
+                f'"{name}" is no speech model, nor a folder that holds one. Give a size ({", ".join(WHISPERS)}), '
+                "a hub name such as openai/whisper-medium.en, or a folder with model.safetensors or model.bin."
             )
         return self._get(found, _fetch_whisper)
 

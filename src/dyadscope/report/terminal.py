@@ -54,7 +54,8 @@ def to_speakers(conversation: Conversation) -> Iterator[RenderableType]:
     yield Text("; ".join(map(wording.describe_speaker, conversation.speakers)) + ".")
     if samples := [line for each in conversation.speakers if (line := wording.sample_line(conversation, each))]:
         yield from (Text(f"  {line}") for line in samples)
-        yield Text('If that is wrong, add --swap, or for example --speaker "NAME=child".', style="dim")
+        swap = "--swap, or " * (len(conversation.speakers) > 1)
+        yield Text(f'If that is wrong, add {swap}for example --speaker "NAME=parent".', style="dim")
     yield ""
 
 

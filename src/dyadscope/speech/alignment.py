@@ -1,5 +1,6 @@
 """Times a typed transcript by a recording. Its words stay as typed; the recogniser's only lend their times."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -7,10 +8,13 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from dyadscope.conversation import Conversation, InputError, Notice, Speaker, Word
+from dyadscope.conversation.clock import to_clock
 from dyadscope.conversation.notes import NOTE
 
 _LEAST_MATCHED = 0.3
 _WORD_MS = 300
+_LONGEST_MISMATCH = 10
+_MISMATCH = "The typed transcript and the recording differ by whole stretches of talk"
 
 
 def _plain(word: str) -> str:
@@ -47,7 +51,15 @@ def align(typed: Conversation, heard: Conversation) -> Conversation:
         *(ms for _, word in partners.values() for ms in (word.start_ms, word.end_ms)),
         partners[last][1].end_ms + _WORD_MS * (len(spoken) - 1 - last),
     ]
-    edges = np.interp(np.arange(1, 2 * len(spoken) + 1), places, np.maximum.accumulate(times)).astype(int).tolist()
+    edges = (
+        np.interp(
+            np.arange(1, 2 * len(spoken) + 1),
+            places,
+            np.minimum(np.maximum.accumulate(times), heard.length_ms or math.inf),
+        )
+        .astype(int)
+        .tolist()
+    )
     words: list[list[Word]] = [[] for _ in typed.utterances]
     voices = [Counter[str]() for _ in typed.utterances]
     for i, (line, text) in enumerate(spoken):
@@ -64,12 +76,19 @@ def align(typed: Conversation, heard: Conversation) -> Conversation:
     guessed = tuple(
         said.line or 0 for said, own, votes in zip(typed.utterances, words, voices, strict=True) if own and not votes
     )
+    untyped = [
+        f"{to_clock(recognised[step.dest_start][1].start_ms)} to {to_clock(recognised[step.dest_end - 1][1].end_ms)}"
+        for step in steps
+        if step.tag == "insert" and step.dest_end - step.dest_start > _LONGEST_MISMATCH
+    ]
+    unheard = any(step.tag == "delete" and step.src_end - step.src_start > _LONGEST_MISMATCH for step in steps)
+    notices = [*typed.notices, *(heard.notices if not named else ())]
+    notices += [Notice("Not heard, so timed by the lines around it", guessed)] * bool(guessed)
+    notices += [Notice(f"Heard but not typed, so left out: {', '.join(untyped)}")] * bool(untyped)
     return replace(
         heard,
         speakers=tuple(known.get(name, Speaker(name)) for name in dict.fromkeys(said.speaker for said in utterances)),
         utterances=tuple(utterances),
-        notices=typed.notices
-        + (Notice("Not heard, so timed by the lines around it", guessed),) * bool(guessed)
-        + heard.notices * (not named),
-        doubt="" if named else heard.doubt,
+        notices=tuple(notices),
+        doubt=_MISMATCH if untyped or unheard else "" if named else heard.doubt,
     )

@@ -18,6 +18,7 @@ LEVEL_MS = 20
 
 _BLOCK = 10 * RATE
 _LEAST_GAP_MS = 250
+_LEAST_PEAK, _MOST_CLIPPED = 8000, 0.02
 _MOST_FAILURES = 10_000
 _CONTAINERS = "wav,w64,mp3,mov,mp4,m4a,flac,ogg,matroska,webm,aac,aiff,asf,avi,caf,amr,mpeg,mpegts"
 
@@ -35,6 +36,7 @@ class Recording:
     samples: Samples
     levels: Floats
     lost: list[Span] = field(default_factory=list)
+    is_clipped: bool = False
 
     @property
     def length_ms(self) -> int:
@@ -143,11 +145,16 @@ def decode(path: Path, progress: Progress) -> Recording:
         mix += _to_mix(sound).tobytes()
         levels.append(np.square(sound[: len(sound) // step * step].T).reshape(sound.shape[1], -1, step).mean(axis=2).T)
         progress("Decoding", len(mix) / 2 / PER_MS, max(decoder.stated_ms, 1))
-    if len(mix) < RATE // 2:
-        raise InputError("no sound could be decoded from it. Copy or export it again.", file=path)
+    if len(mix) < RATE:
+        raise InputError("under half a second of sound could be decoded from it. Copy or export it again.", file=path)
     recording = Recording(path, np.frombuffer(mix, np.int16), np.concatenate(levels), decoder.lost)
     if recording.levels.max() < 10:
         raise InputError(f"it is silent for all its {to_clock(recording.length_ms)}. Check the microphone.", file=path)
+    samples, blocks = recording.samples, range(0, len(recording.samples), _BLOCK)
+    peak = max(int(samples.max()), -int(samples.min()), 1)
+    clipped = sum(int((np.abs(samples[i : i + _BLOCK].astype(np.int32)) >= 32_000).sum()) for i in blocks)
+    recording.is_clipped = clipped > _MOST_CLIPPED * len(samples)
+    samples *= max(_LEAST_PEAK // peak, 1)  # The models miss speech that is very faint.
     return recording
 
 

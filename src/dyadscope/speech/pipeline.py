@@ -26,6 +26,7 @@ from dyadscope.speech.utterances import is_invented, to_utterances
 _BATCH = 5
 _PITCH_SAMPLES = 30
 _MISSED_MS, _MOST_MS_PER_WORD = 3000, 1500
+_CLIPPED = "The sound is distorted, since it was recorded too loud, so words and voices may be lost"
 _POOR_VOICES = "The voices separate poorly, so some lines may be given to the wrong speaker"
 
 
@@ -120,9 +121,9 @@ class Transcriber:
         missed = sorted(clip.span for clip, words in heard if not words and clip.room_ms > _MISSED_MS)
         names = dict.fromkeys(said.speaker for said in kept)
         damage = f"Part of the file can't be decoded: {_list_times(recording.lost)}" * bool(recording.lost)
+        doubts = [_POOR_VOICES * (not diarization.is_clear), damage, _CLIPPED * recording.is_clipped]
         notices = [
-            damage,
-            _POOR_VOICES * (not diarization.is_clear),
+            *doubts,
             f"Only {len(names)} of the {speakers} voices said any words" * (len(names) < (speakers or 0)),
             f"Left out as words that Whisper made of noise: {_list_times(invented)}" * bool(invented),
             f"There is a voice, but no words could be made out, at {_list_times(missed)}" * bool(missed),
@@ -134,7 +135,7 @@ class Transcriber:
             path,
             tuple(Notice(text) for text in notices if text),
             length_ms=recording.length_ms,
-            doubt=damage if diarization.is_clear else _POOR_VOICES,
+            doubt=next(filter(None, doubts), ""),
         )
 
 

@@ -26,7 +26,6 @@ from dyadscope.models.catalogue import DEFAULT_WHISPER
 from dyadscope.models.library import Library
 
 _WHISPERS = EnglishTextNormalizer()
-# Settings were chosen on other dialogues than these.
 DIALOGUES = [
     ("goal-line.csv", 4),
     ("goal-line.csv", 5),

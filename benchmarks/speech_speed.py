@@ -23,23 +23,30 @@ print(*(segment.text for segment in BatchedInferencePipeline(model).transcribe(s
 """
 
 
-def make_recording(minutes: float) -> Path:
-    """A real two-person call of nine minutes that is nearly all talk, cut or repeated to length."""
+def make_recording(minutes: float, talk: float) -> Path:
+    """A real two-person call of nine minutes that is nearly all talk, cut or repeated to length.
+
+    Only the share `talk` of it is left; the rest is made silent.
+    """
     load(SHARED / "play" / "coded.csv")
     call = decode(SHARED / "speech" / "gecko-01.opus", quiet).samples.astype(np.float32) / 32768
+    call[round(talk * len(call)) :] = 0
     return write_wav(FOLDER / f"call-{minutes:g}.wav", np.resize(call, round(minutes * 60 * RATE)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("minutes", nargs="*", type=float, default=[5, 60])
+    parser.add_argument("--talk", type=float, default=1, help="the share that is talk; less is quicker")
     parser.add_argument("--no-peer", action="store_true")
     parser.add_argument("--model", default=DEFAULT_WHISPER)
     options = parser.parse_args()
     folder = Library().get_whisper(options.model)
     for minutes in options.minutes:
-        path = str(make_recording(minutes))
-        print(f"{minutes:g} minutes of talk, {options.model}, on {os.cpu_count()} cores; one run each")
+        path = str(make_recording(minutes, options.talk))
+        print(
+            f"{minutes:g} minutes, {options.talk:.0%} of the talk, {options.model}, on {os.cpu_count()} cores; one run each"
+        )
         ours, megabytes = measure([*COMMAND, "transcribe", path, "--model", options.model, "--format", "csv"])
         show(
             "dyadscope: words, times, speakers and roles",

@@ -112,7 +112,8 @@ def test_a_deep_voice_is_no_child(read):
 
 
 def test_a_coach_inside_the_parents_voice_withholds_the_verdict(read, example):
-    coaching = "Mom: Nice labeled praise, Mom.\nMom: That was a great reflection, keep describing what he's doing.\n"
+    coaching = "Mom: Nice labeled praise, Mom. Go ahead and describe what he's doing.\n"
+    coaching += "Mom: Great reflection. Give her a labeled praise.\n"
     for extra, doubted in (("", False), (coaching, True)):
         conversation = read(example.read_text() + extra)
         speakers = tuple(replace(speaker, pitch_hz=200) for speaker in conversation.speakers)

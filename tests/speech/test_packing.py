@@ -34,7 +34,7 @@ def test_all_speech_is_heard_exactly_once(drawn):
 
 def test_words_go_back_to_their_clips_and_the_recordings_clock():
     clips = [Clip(span, (Turn(span, 0),)) for span in (Span(5000, 6000), Span(20_000, 21_000))]
-    words = [Word(0, 900, "one."), Word(900, 1600, "two"), Word(1600, 9000, "three")]
+    words = [Word(0, 900, "one."), Word(1200, 1900, "two"), Word(1900, 9000, "three")]
     assert [[(word.start_ms, word.end_ms) for word in each] for each in unpack(words, clips)] == [
         [(5000, 6000)],
         [(20_000, 20_500), (20_500, 21_000)],

@@ -48,6 +48,6 @@ def split_by_channel(recording: Recording, segments: Sequence[Segment]) -> dict[
         for first, stop in find_runs(active[:, column], _BRIDGED_MS / LEVEL_MS):
             if (stop - first) * LEVEL_MS >= _SHORTEST_MS and (loudest[first:stop] == i).any():
                 span = Span(first * LEVEL_MS, stop * LEVEL_MS)
-                clean = span if alone[first:stop].mean() > 0.6 else None
+                clean = span if alone[first:stop].mean() > 0.95 else None
                 found.setdefault(distinct[i], []).append(Segment(span, (span.start_ms // 10_000, i), clean))
     return found if len(found) > 1 else {}

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from dyadscope.conversation import Utterance
 from dyadscope.speech.activity import Segment
 from dyadscope.speech.audio import Recording, Span
 from dyadscope.speech.channels import split_by_channel
@@ -20,7 +18,6 @@ from dyadscope.speech.spectrum import Floats
 _LONG_MS = 1000
 _MOST_SAMPLES = 1200
 _BRIDGED_MS = 300
-_SHORTEST_SENTENCE_MS, _LONGEST_SENTENCE_MS, _CLEAR_LEAD = 450, 2000, 0.1
 _CLOSE_CALL, _MOST_CLOSE_CALLS = 0.03, 0.15
 
 
@@ -64,7 +61,9 @@ def _label(
     local = np.array([segment.local for segment in segments] + list(joined))
     usable = np.array([bool(segment.clean) for segment in segments] + [True] * len(joined))
     chosen = np.flatnonzero(usable & (lengths >= _LONG_MS * 0.7))
-    chosen = chosen if len(chosen) >= max(4, count or 0) else np.arange(len(segments))
+    if len(chosen) < 2 and not count:  # Too little of anyone alone to tell voices apart.
+        return [0] * len(segments), True, vectors[:1]
+    chosen = chosen if len(chosen) >= max(2, 2 * (count or 0)) else np.arange(len(segments))
     chosen = chosen[:: len(chosen) // _MOST_SAMPLES + 1]
     voices = find_voices(Samples(vectors[chosen], lengths[chosen], local[chosen]), count)
 
@@ -121,23 +120,6 @@ def diarize(
     numbers = {voice: number for number, voice in enumerate(dict.fromkeys(turn[1:] for turn in turns))}
     by_sound = {number: centres[voice] for (voice, channel), number in numbers.items() if channel is None}
     return Diarization(_join(turns, numbers), is_clear, by_sound)
-
-
-def check_sentences(
-    sentences: Sequence[Utterance], diarization: Diarization, recording: Recording, model: Path, workers: Workers
-) -> list[Utterance]:
-    """Give a sentence to another voice if it clearly sounds like that one. A quick reply can hide inside a turn."""
-    checked, spans = list(sentences), [Span(said.start_ms or 0, said.end_ms or 0) for said in sentences]
-    doubted = {
-        i: span for i, span in enumerate(spans) if _SHORTEST_SENTENCE_MS <= _length(span) <= _LONGEST_SENTENCE_MS
-    }
-    if doubted and len(diarization.centres) > 1:
-        names = [to_name(voice) for voice in diarization.centres]
-        vectors = embed(recording, [[span] for span in doubted.values()], model, workers)
-        for i, scores in zip(doubted, vectors @ np.array(list(diarization.centres.values())).T, strict=True):
-            if scores.max() - scores[names.index(sentences[i].speaker)] > _CLEAR_LEAD:
-                checked[i] = replace(sentences[i], speaker=names[scores.argmax()])
-    return checked
 
 
 def to_name(voice: int) -> str:

@@ -17,9 +17,6 @@ from dyadscope.speech.audio import LEVEL_MS, Recording, Span
 from dyadscope.speech.diarization import Turn
 from dyadscope.speech.whisper import WINDOW_MS
 
-GAP_MS = 100
-"""The silence between two clips of a window."""
-
 _PAD_MS = 150
 _END_MS = 300  # With no silence at the end of a window, Whisper holds back its last words.
 _SLIGHT_OVERLAP_MS = 400
@@ -39,8 +36,13 @@ class Clip(NamedTuple):
         return Span(*(min(max(edge, self.span.start_ms), self.span.end_ms) for edge in (start, end)))
 
     @property
+    def gap_ms(self) -> int:
+        """The silence after it in a window. Whisper passes over a lone word that has too little around it."""
+        return 400 if self.span.end_ms - self.span.start_ms < 1200 else 100
+
+    @property
     def room_ms(self) -> int:
-        return self.span.end_ms - self.span.start_ms + GAP_MS
+        return self.span.end_ms - self.span.start_ms + self.gap_ms
 
 
 def _split_long(clip: Clip, recording: Recording) -> Iterator[Clip]:

@@ -14,11 +14,12 @@ from dyadscope.conversation.clock import to_clock
 from dyadscope.models.library import Library
 from dyadscope.speech.activity import find_segments
 from dyadscope.speech.audio import Recording, Span, cut_channels, decode
-from dyadscope.speech.diarization import Diarization, Turn, check_sentences, diarize
-from dyadscope.speech.packing import GAP_MS, Clip, pack, to_clips, unpack
+from dyadscope.speech.diarization import Diarization, Turn, diarize
+from dyadscope.speech.packing import Clip, pack, to_clips, unpack
 from dyadscope.speech.pitch import find_pitches, find_rise
 from dyadscope.speech.progress import Progress, Workers
 from dyadscope.speech.recogniser import Recogniser
+from dyadscope.speech.second_opinion import check_sentences
 from dyadscope.speech.spectrum import PER_MS, Samples, to_floats
 from dyadscope.speech.utterances import is_invented, to_utterances
 
@@ -74,7 +75,9 @@ class Transcriber:
             self.progress("Writing down the words", next(ticks), 2 * len(windows))
 
         def hear(batch: list[list[int]]) -> list[tuple[Clip, list[Word]]]:
-            joined = [np.concatenate([np.pad(sounds[i], (0, GAP_MS * PER_MS)) for i in window]) for window in batch]
+            joined = [
+                np.concatenate([np.pad(sounds[i], (0, clips[i].gap_ms * PER_MS)) for i in window]) for window in batch
+            ]
             heard: list[tuple[Clip, list[Word]]] = []
             for window, words in zip(batch, recogniser.hear([to_floats(sound) for sound in joined], tick), strict=True):
                 own = [clips[i] for i in window]

@@ -44,9 +44,7 @@ def main() -> None:
     folder = Library().get_whisper(options.model)
     for minutes in options.minutes:
         path = str(make_recording(minutes, options.talk))
-        print(
-            f"{minutes:g} minutes, {options.talk:.0%} of the talk, {options.model}, on {os.cpu_count()} cores; one run each"
-        )
+        print(f"{minutes:g} minutes, {options.talk:.0%} talk, {options.model}, on {os.cpu_count()} cores")
         ours, megabytes = measure([*COMMAND, "transcribe", path, "--model", options.model, "--format", "csv"])
         show(
             "dyadscope: words, times, speakers and roles",

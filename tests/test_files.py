@@ -97,6 +97,7 @@ def test_subtitle_libraries_open_our_captions(code, tmp_path):
 
 def test_the_summary_has_a_row_per_recording_and_a_full_dictionary(write, tmp_path):
     result = dyadscope.code(write(PLAY, "one.txt"), write("Mom: Hi.\nDad: Good job.", "two.txt"))
+    result.write(tmp_path / "study.csv", to="summary")
     paths = result.write(tmp_path / "study.csv", to="summary")
     (one, two), dictionary = (list(csv.DictReader(path.read_text().splitlines())) for path in paths)
     assert [field["Variable / Field Name"] for field in dictionary] == list(one)

@@ -1,7 +1,9 @@
 """Reads the user's files and works through their conversations, so that one bad file stops nothing else."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -119,14 +121,21 @@ class Batch:
 
     def run(self, work: Callable[[Conversation], T]) -> list[T]:
         """Do `work` on each conversation. Failures are logged, but if nothing succeeds the last is raised."""
-        done = []
-        for conversation in self.conversations:
-            if (result := self._attempt(work, conversation)) is not None:
-                done.append(result)
-            elif (error := self.failures[-1]).file and sum(
-                each.source == error.file for each in self.conversations
-            ) > 1:
-                error.file = f"{error.file}, conversation {conversation.name}"
+
+        def attempt(conversation: Conversation) -> T | InputError:
+            try:
+                return work(conversation)
+            except InputError as error:
+                if error.file and sources[error.file] > 1:
+                    error.file = f"{error.file}, conversation {conversation.name}"
+                return error
+
+        sources = Counter[Path | str | None](conversation.source for conversation in self.conversations)
+        # While the model works on one conversation, Python is free for the next.
+        with ThreadPoolExecutor(2) as pool:
+            outcomes = list(pool.map(attempt, self.conversations))
+        done = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
+        self.failures += [outcome for outcome in outcomes if isinstance(outcome, InputError)]
         for error in self.failures if done else self.failures[:-1]:
             logger.error("%s", error)
         if not done:

@@ -154,7 +154,7 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
         )
     _report_losses(result, kind)
     check_targets([each for each, _ in files], result.inputs)
-    check_corrections([each for each, _ in files], result.conversations)
+    check_corrections([each for each, _ in files if not each.stem.endswith("_dictionary")], result.conversations)
     for each, content in files:
         save(each, content if isinstance(content, bytes) else content.encode())
     if failures:

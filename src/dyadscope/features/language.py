@@ -5,7 +5,7 @@ from itertools import islice
 
 from dyadscope.features.text import MARKS, UNINTELLIGIBLE, Phrase, word_set
 
-_SAMPLE = 3000
+_SAMPLE = 600
 _FEWEST = 8
 # Common English words that are rare in other languages, unlike "a", "no", "me", "in", "was" and "die".
 _ENGLISH = word_set(

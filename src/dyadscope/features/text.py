@@ -68,6 +68,7 @@ def _plain(word: str) -> str:
     return _SPELLINGS.get(word, word)
 
 
+@lru_cache(maxsize=4096)  # Each stage asks again for a conversation's lines. Callers must not change the list.
 def to_tokens(text: str) -> list[Token]:
     """Find the spoken words. A note that stands for unheard speech becomes "xxx"; other notes are skipped."""
     spoken = [piece for piece in _PIECE.finditer(text) if not piece.lastgroup or UNHEARD.search(piece.group())]
@@ -98,6 +99,7 @@ def from_tokens(tokens: list[Token]) -> Phrase:
     return tuple(phrase)
 
 
+@lru_cache(maxsize=4096)
 def to_phrase(text: str) -> Phrase:
     """What a model sees of a text.
 

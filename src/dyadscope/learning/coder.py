@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -69,30 +70,34 @@ def _to_batches(encoded: list[Encoded]) -> Iterator[list[int]]:
 
 
 class Predictor:
-    """A coder at work on one job. It remembers recent phrases, and forgets them when the job drops it."""
+    """A coder at work on one job, on any number of threads. It remembers the job's recent phrases."""
 
     def __init__(self, coder: Coder, *, remembered: int = 20_000) -> None:
         self.coder = coder
         self._remembered = remembered
+        self._lock = Lock()
         self._readings: OrderedDict[Phrase, Reading] = OrderedDict()
 
     def read(self, phrases: Iterable[Phrase]) -> dict[Phrase, Reading]:
         """Encode phrases. One call for many is faster than many calls."""
         wanted = dict.fromkeys(phrases)
-        new = [phrase for phrase in wanted if phrase not in self._readings]
+        with self._lock:
+            readings = {phrase: self._readings[phrase] for phrase in wanted if phrase in self._readings}
+        new = [phrase for phrase in wanted if phrase not in readings]
         encoded = self.coder.vocabulary.encode(new)
         batches = list(_to_batches(encoded))
         outputs = self.coder.encode([np.array([encoded[i].ids for i in batch], np.int64) for batch in batches])
         for batch, (vectors, cuts) in zip(batches, outputs, strict=True):
             for row, i in enumerate(batch):
                 starts = [at for at, word in zip(encoded[i].starts, new[i], strict=True) if word not in MARKS]
-                self._readings[new[i]] = Reading(vectors[row], cuts[row, starts])
-        for phrase in wanted:
-            self._readings.move_to_end(phrase)
-        readings = {phrase: self._readings[phrase] for phrase in wanted}
-        while len(self._readings) > self._remembered:
-            self._readings.popitem(last=False)
-        return readings
+                readings[new[i]] = Reading(vectors[row], cuts[row, starts])
+        with self._lock:
+            for phrase, reading in readings.items():
+                self._readings[phrase] = reading
+                self._readings.move_to_end(phrase)
+            while len(self._readings) > self._remembered:
+                self._readings.popitem(last=False)
+        return {phrase: readings[phrase] for phrase in wanted}
 
     def _run_head(self, phrases: Sequence[Phrase], neighbours: NDArray[np.int64], features: Floats) -> Floats:
         outputs = []

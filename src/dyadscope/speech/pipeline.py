@@ -24,7 +24,7 @@ from dyadscope.speech.spectrum import PER_MS, Samples, to_floats
 from dyadscope.speech.utterances import is_invented, to_utterances
 
 # A larger batch decodes faster, but each window in it takes about 80 MB.
-_BATCH = 5
+_BATCH = 6
 _PITCH_SAMPLES = 30
 _MISSED_MS, _MOST_MS_PER_WORD = 3000, 1500
 _CLIPPED = "The sound is distorted, since it was recorded too loud, so words and voices may be lost"

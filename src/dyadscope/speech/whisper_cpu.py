@@ -15,7 +15,7 @@ from dyadscope.models.runtime import open_session
 from dyadscope.speech.spectrum import Floats
 from dyadscope.speech.whisper import FRAMES, MOST_TOKENS, Decoded, Prompt, count_frames, to_features
 
-_KEPT = 0.7
+_KEPT = 0.6
 _LONGEST_RUN = 4
 _REPEAT_PENALTY, _RECENT = 0.5, 20
 

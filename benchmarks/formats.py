@@ -65,8 +65,10 @@ def clock(work: Callable[[], object], times: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[150, 10_000, 100_000], help="utterances")
+    parser.add_argument("--only", nargs="+", metavar="FORMAT")
+    options = parser.parse_args()
     logging.disable(logging.WARNING)
-    for size in parser.parse_args().sizes:
+    for size in options.sizes:
         conversation, times = make_conversation(size), 3 if size < 1000 else 1
         results: list[dyadscope.Result] = []
         coding = clock(lambda: results.append(dyadscope.code(conversation, units="given")), times)  # noqa: B023
@@ -75,7 +77,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             paths = write_read_only(conversation, folder)
-            for kind in (*SUFFIXES, *paths):
+            for kind in options.only or (*SUFFIXES, *paths):
                 path = paths.get(kind, folder / f"{kind}{SUFFIXES.get(kind)}")
                 row = f"{kind:<10} "
                 row += f"{clock(partial(results[0].write, path, to=kind), times):9.3f}" if kind in SUFFIXES else " " * 9

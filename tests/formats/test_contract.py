@@ -43,7 +43,7 @@ SIGNS = ['"hi"', "a,b;", "=1+2", "-", "@x", "&", "a<b", "so:", "\\", "(laughs)",
 def conversations(draw, coded=True):
     speakers = [Speaker("Mom", dyadscope.Role.PARENT), Speaker("Lee, Zoë", dyadscope.Role.CHILD)]
     codes = st.sampled_from([None, Code("LP"), Code("QU", "A. B."), Code("TA", "model:test", 0.5, "RF")])
-    utterances, at = [], 0
+    utterances, at = [], draw(st.sampled_from([0, 3_590_000, 70_000_000]))
     for _ in range(draw(st.integers(1, 8))):
         words = [*draw(st.lists(st.sampled_from(WORDS + SIGNS), max_size=6)), draw(st.sampled_from(WORDS))]
         start = at + draw(st.integers(0, 70_000))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dyadscope.conversation import Conversation, Utterance
+from dyadscope.conversation.clock import to_clock
 from dyadscope.conversation.notes import NOTE
 from dyadscope.formats.draft import Draft
 from dyadscope.formats.source import Source
@@ -70,7 +71,7 @@ def to_typed(conversation: Conversation) -> str:
     """A turn a line, with its times if it has any."""
 
     def stamp(ms: int) -> str:
-        return f"{ms // 60_000}:{ms % 60_000 / 1000:06.3f}".removesuffix(".000")
+        return to_clock(ms - ms % 1000) + f".{ms % 1000:03}" * bool(ms % 1000)
 
     lines = []
     for said in conversation.utterances:

@@ -70,7 +70,7 @@ def test_people_with_their_own_channels_can_talk_at_once(turns_of, record):
     conversation = transcribe(record(sound + 0.05 * sound[::-1]))
     agent, caller = said_by(conversation, "Speaker 1"), said_by(conversation, "Speaker 2")
     assert len(conversation.speakers) == 2
-    assert ("help you today" in agent, "robert" in caller, "robert" in agent, "help you" in caller) == (
+    assert ("jennifer" in agent, "robert" in caller, "robert" in agent, "jennifer" in caller) == (
         True,
         True,
         False,

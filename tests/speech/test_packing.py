@@ -27,7 +27,7 @@ def test_all_speech_is_heard_exactly_once(drawn):
         heard[start:end] += 1
     assert heard.max() == 1
     assert all(heard[start:end].all() for (start, end), _, _ in turns)
-    windows = pack(clips)
+    windows = pack(clips, by_voice=True)
     assert sorted(i for window in windows for i in window) == list(range(len(clips)))
     assert all(sum(clips[i].room_ms for i in window) <= WINDOW_MS for window in windows)
 

@@ -1,7 +1,7 @@
 """Packs speech into Whisper's 30-second windows, and unpacks the words.
 
-Silence is left out, so Whisper has nothing to invent words for and no time to waste. Each voice is packed apart from
-the others, because Whisper drops a repeated phrase, and a reflection is the child's phrase repeated.
+Silence is left out, so Whisper has nothing to invent words for and no time to waste. It hears a dialogue best in
+order of time, but may then drop a repeated phrase, which is what a reflection is. So play is packed by voice.
 """
 
 from collections.abc import Iterator, Sequence
@@ -76,11 +76,11 @@ def to_clips(turns: Sequence[Turn], recording: Recording) -> list[Clip]:
     return [part for clips in tracks.values() for clip in clips for part in _split_long(clip, recording)]
 
 
-def pack(clips: Sequence[Clip]) -> list[list[int]]:
-    """The numbers of the clips in each window: by voice, then by time, except that a short one may fill a gap."""
+def pack(clips: Sequence[Clip], *, by_voice: bool) -> list[list[int]]:
+    """The numbers of the clips in each window. They are in order, except that a short one may fill a gap."""
     windows: list[list[int]] = []
     rooms: list[int] = []
-    for i in sorted(range(len(clips)), key=lambda i: (clips[i].turns[0].voice, clips[i].span)):
+    for i in sorted(range(len(clips)), key=lambda i: (clips[i].turns[0].voice * by_voice, clips[i].span)):
         fitting = (k for k in range(max(len(rooms) - 2, 0), len(rooms)) if clips[i].room_ms <= rooms[k])
         if (k := next(fitting, len(rooms))) == len(rooms):
             windows.append([])

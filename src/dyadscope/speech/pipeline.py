@@ -26,6 +26,7 @@ from dyadscope.speech.utterances import is_invented, to_utterances
 # A larger batch decodes faster, but each window in it takes about 80 MB.
 _BATCH = 6
 _PITCH_SAMPLES = 30
+_LOWEST_CHILD_HZ = 225
 _MISSED_MS, _MOST_MS_PER_WORD = 3000, 1500
 _CLIPPED = "The sound is distorted, since it was recorded too loud, so words and voices may be lost"
 _POOR_VOICES = "The voices separate poorly, so some lines may be given to the wrong speaker"
@@ -41,11 +42,15 @@ def _with_rise(said: Utterance, recording: Recording) -> Utterance:
     return replace(said, words=(*said.words[:-1], replace(last, rise=rise)))
 
 
+def _find_pitch(spans: Sequence[Span], recording: Recording) -> int | None:
+    sample = spans[:: len(spans) // _PITCH_SAMPLES + 1]
+    pitches = np.concatenate([find_pitches(recording.cut(span)[: 1000 * PER_MS]) for span in sample])
+    return round(float(np.median(pitches))) if len(pitches) >= 20 else None
+
+
 def _to_speaker(name: str, utterances: Sequence[Utterance], recording: Recording) -> Speaker:
     own = [Span(said.start_ms or 0, said.end_ms or 0) for said in utterances if said.speaker == name]
-    sample = own[:: len(own) // _PITCH_SAMPLES + 1]
-    pitches = np.concatenate([find_pitches(recording.cut(span)[: 1000 * PER_MS]) for span in sample])
-    return Speaker(name, pitch_hz=round(float(np.median(pitches))) if len(pitches) >= 20 else None)
+    return Speaker(name, pitch_hz=_find_pitch(own, recording))
 
 
 class Transcriber:
@@ -65,11 +70,11 @@ class Transcriber:
                 f"this speech model can't be loaded ({error}). Delete it and fetch it again.", file=folder
             ) from error
 
-    def _recognise(self, clips: Sequence[Clip], recording: Recording) -> list[tuple[Clip, list[Word]]]:
+    def _recognise(self, clips: Sequence[Clip], recording: Recording, by_voice: bool) -> list[tuple[Clip, list[Word]]]:
         sounds: Sequence[Samples] = [recording.cut(clip.span) for clip in clips]
         if clips[0].turns[0].channel is not None:
             sounds = cut_channels(recording.path, [(clip.turns[0].channel or 0, clip.span) for clip in clips])
-        windows, recogniser, ticks = pack(clips), self.recogniser, count(1)
+        windows, recogniser, ticks = pack(clips, by_voice=by_voice), self.recogniser, count(1)
 
         def tick() -> None:
             self.progress("Writing down the words", next(ticks), 2 * len(windows))
@@ -91,9 +96,12 @@ class Transcriber:
 
     def _hear_all(self, turns: Sequence[Turn], recording: Recording) -> list[tuple[Clip, list[Word]]]:
         """Whisper sometimes stops early or skips ahead. What it passed over gets a second hearing."""
-        heard = self._recognise(to_clips(turns, recording), recording)
+        spans = ([turn.span for turn in turns if turn.voice == voice] for voice in {turn.voice for turn in turns})
+        with_child = any((_find_pitch(own, recording) or 0) >= _LOWEST_CHILD_HZ for own in spans)
+        heard = self._recognise(to_clips(turns, recording), recording, with_child)
         sparse = [clip for clip, words in heard if clip.room_ms > _MOST_MS_PER_WORD * (len(words) + 1)]
-        again = dict(self._recognise(sparse, recording)) if sum(clip.room_ms for clip in sparse) > _MISSED_MS else {}
+        missed_ms = sum(clip.room_ms for clip in sparse)
+        again = dict(self._recognise(sparse, recording, with_child)) if missed_ms > _MISSED_MS else {}
         return [(clip, max(words, again.get(clip, []), key=len)) for clip, words in heard]
 
     def _listen(self, recording: Recording, speakers: int | None) -> tuple[Diarization, list[tuple[Clip, list[Word]]]]:

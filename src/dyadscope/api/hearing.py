@@ -47,11 +47,12 @@ class Speech:
     @cached_property
     def _transcriber(self) -> "Transcriber":
         from dyadscope.models.library import Library
+        from dyadscope.roles.assign import is_play
         from dyadscope.speech.pipeline import Transcriber
         from dyadscope.speech.progress import quiet
 
         terms = [self.terms] if isinstance(self.terms, str) else self.terms
-        return Transcriber(Library(self.models), str(self.model), terms, self.progress or quiet)
+        return Transcriber(Library(self.models), str(self.model), terms, self.progress or quiet, is_play)
 
     def _transcribe_once(self, path: Path, name: str, folder: Path) -> Conversation:
         """A kept transcript is reused only for the same recording and settings."""

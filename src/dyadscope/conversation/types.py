@@ -68,7 +68,10 @@ class Response:
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
-    """A stretch of one speaker's talk. `line` is where it starts in the source file, counted from 1."""
+    """A stretch of one speaker's talk. `line` is where it starts in the source file, counted from 1.
+
+    In a speech sample, `about` is the twin and the topic, as in "t1-away".
+    """
 
     speaker: str
     text: str
@@ -78,6 +81,7 @@ class Utterance:
     code: Code | None = None
     response: Response | None = None
     words: tuple[Word, ...] = ()
+    about: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +113,8 @@ class Conversation:
     """The length of the recording, if it was made from one."""
     doubt: str = ""
     """Why its counts can't be trusted for a verdict, such as voices that separate poorly."""
+    details: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What its own table or a details table says of it, such as its `family`, by column name in lower case."""
 
     @property
     def roles(self) -> dict[str, Role | None]:

@@ -6,7 +6,7 @@ DEFAULT_WHISPER = "small.en"
 
 
 class Entry(NamedTuple):
-    """`source` is a Hugging Face repository or a PyPI package, and `pin` its commit or its wheel's SHA-256."""
+    """`source` is a Hugging Face repository or a package, and `pin` its commit or its file's SHA-256."""
 
     source: str
     pin: str | None
@@ -20,6 +20,23 @@ SEGMENTATION = Entry(
 VOICES = Entry(
     "resemblyzer==0.1.4", "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f", "Apache-2.0", "16 MB"
 )
+SENTENCES = Entry("intfloat/e5-small-v2", "ffb93f3bd4047442299a41ebb6fa998a38507c52", "MIT", "134 MB")
+PARSER = Entry(
+    "spacy-model-en_core_web_sm-3.8.0-pyhd8ed1ab_0",
+    "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121",
+    "MIT",
+    "13 MB",
+)
+ENCODERS = {
+    "distilbert": Entry(
+        "distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", "Apache-2.0", "270 MB"
+    ),
+    "bert": Entry("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", "Apache-2.0", "440 MB"),
+    "roberta": Entry("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", "MIT", "500 MB"),
+    "minilm": Entry(
+        "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", "Apache-2.0", "90 MB"
+    ),
+}
 WHISPERS = {
     size: Entry(f"openai/whisper-{size}", commit, "Apache-2.0", megabytes)
     for size, commit, megabytes in (
@@ -39,5 +56,16 @@ def find_whisper(name: str) -> Entry | None:
     size = name.removeprefix("openai/whisper-")
     if size in WHISPERS:
         return WHISPERS[size]
-    source, _, commit = (f"openai/whisper-{size}" if size in _LARGER else name).partition("@")
-    return Entry(source, commit or None, "see its page", "size unknown") if source.count("/") == 1 else None
+    name = f"openai/whisper-{size}" if size in _LARGER else name
+    return _from_name(name) if name.count("/") == 1 else None
+
+
+def find_encoder(name: str) -> Entry:
+    """The entry for a text encoder's short name or hub name."""
+    known = {entry.source: entry for entry in ENCODERS.values()} | ENCODERS
+    return known.get(name) or _from_name(name)
+
+
+def _from_name(name: str) -> Entry:
+    source, _, commit = name.partition("@")
+    return Entry(source, commit or None, "see its page", "size unknown")

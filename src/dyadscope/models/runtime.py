@@ -1,15 +1,36 @@
 """The only place that loads ONNX Runtime, so that its telemetry is off before it starts."""
 
 import os
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 # Official builds report usage on every platform unless this is set before the first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
 onnxruntime.disable_telemetry_events()  # Older Windows builds know only this switch.
+
+THREADS = min(os.cpu_count() or 1, 8)
+_BATCH_TOKENS = 384
+
+
+def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    """SciPy has one, but takes longer to import than a transcript takes to code."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def to_batches(lengths: Sequence[int], tokens: int = _BATCH_TOKENS) -> Iterator[list[int]]:
+    """Texts of one length go together, so that no time is spent on padding."""
+    order = sorted(range(len(lengths)), key=lengths.__getitem__)
+    for length, group in groupby(order, key=lengths.__getitem__):
+        same, size = list(group), max(tokens // length, 1)
+        yield from (same[start : start + size] for start in range(0, len(same), size))
 
 
 def open_session(path: Path, *, threads: int = 1) -> Any:

@@ -1,6 +1,6 @@
 """Whisper as three ONNX graphs, in the form that `speech.whisper_cpu` runs.
 
-`front` is the first half of the encoder. `back` is the rest, and gives the keys and values that the decoder attends
+`front` is the first half of the encoder, for up to 30 seconds. `back` is the rest, and gives the keys and values that the decoder attends
 to. `step` is the decoder, and also gives the attention from which words are timed.
 """
 
@@ -77,9 +77,12 @@ def _to_front(get: Weights, config: dict[str, Any]) -> onnx.ModelProto:
     for stride in (1, 2):
         states = graph.add("Conv", states, *to_linear(get, f"encoder.conv{stride}"), pads=[1, 1], strides=[stride])
         states = graph.add("Gelu", states)
-    states = graph.add("Add", graph.add("Transpose", states, perm=[0, 2, 1]), get("encoder.embed_positions.weight"))
+    positions = graph.add(
+        "Slice", get("encoder.embed_positions.weight"), _whole(0), graph.add("Shape", states, start=2)
+    )
+    states = graph.add("Add", graph.add("Transpose", states, perm=[0, 2, 1]), positions)
     states = graph.encode(states, range(config["encoder_layers"] // 2), config["encoder_attention_heads"])
-    return graph.to_model([floats("mel", 1, config["num_mel_bins"], 3000)], [floats(states)])
+    return graph.to_model([floats("mel", 1, config["num_mel_bins"], "frames")], [floats(states)])
 
 
 def _to_back(get: Weights, config: dict[str, Any]) -> onnx.ModelProto:

@@ -39,6 +39,12 @@ def choose_parts(scores: Scores) -> dict[str, str]:
     return max(choices, key=lambda choice: choice[0] + sum(scores[name][part] for name, part in choice[1].items()))[1]
 
 
+def is_play(texts: list[str], top_hz: float) -> bool:
+    """Whether some lines, of any speakers, are a parent's play with a child. A high voice makes that likelier."""
+    scores = score_talk(to_phrases(texts))
+    return sum(math.exp(scores[part]) for part in SETTINGS[0]) > (0.35 if top_hz > _CHILD_HZ else 0.65)
+
+
 def _score(speaker: Speaker, texts: list[str], top_hz: float) -> dict[str, float]:
     scores = score_talk(to_phrases(texts))
     if speaker.role:

@@ -37,6 +37,7 @@ class Recording:
     levels: Floats
     lost: list[Span] = field(default_factory=list)
     is_clipped: bool = False
+    gain: int = 1
 
     @property
     def length_ms(self) -> int:
@@ -137,6 +138,13 @@ def _to_mix(block: Floats) -> Samples:
     return np.asarray(block[:, powers.argmax()] if cancels else mix, dtype=np.int16)
 
 
+def find_length(path: Path) -> int:
+    """In milliseconds. A file that does not state it, such as one from a browser, is decoded."""
+    decoder = _Decoder(path)
+    with decoder.container:
+        return decoder.stated_ms or sum(map(len, decoder)) // PER_MS
+
+
 def decode(path: Path, progress: Progress) -> Recording:
     decoder, mix, levels = _Decoder(path), bytearray(), []
     step = LEVEL_MS * PER_MS
@@ -154,7 +162,8 @@ def decode(path: Path, progress: Progress) -> Recording:
     peak = max(int(samples.max()), -int(samples.min()), 1)
     clipped = sum(int((np.abs(samples[i : i + _BLOCK].astype(np.int32)) >= 32_000).sum()) for i in blocks)
     recording.is_clipped = clipped > _MOST_CLIPPED * len(samples)
-    samples *= max(_LEAST_PEAK // peak, 1)  # The models miss speech that is very faint.
+    recording.gain = max(_LEAST_PEAK // peak, 1)  # The models miss speech that is very faint.
+    samples *= recording.gain
     return recording
 
 

@@ -1,7 +1,6 @@
 """The steps from a recording to a conversation, in order."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -12,6 +11,7 @@ import numpy as np
 from dyadscope.conversation import Conversation, InputError, Notice, Speaker, Utterance, Word
 from dyadscope.conversation.clock import to_clock
 from dyadscope.models.library import Library
+from dyadscope.models.runtime import THREADS
 from dyadscope.speech.activity import find_segments
 from dyadscope.speech.audio import Recording, Span, cut_channels, decode
 from dyadscope.speech.diarization import Diarization, Turn, diarize
@@ -26,7 +26,7 @@ from dyadscope.speech.utterances import is_invented, to_utterances
 # A larger batch decodes faster, but each window in it takes about 80 MB.
 _BATCH = 6
 _PITCH_SAMPLES = 30
-_LOWEST_CHILD_HZ = 225
+_LOWEST_CHILD_HZ = 180
 _MISSED_MS, _MOST_MS_PER_WORD = 3000, 1500
 _CLIPPED = "The sound is distorted, since it was recorded too loud, so words and voices may be lost"
 _POOR_VOICES = "The voices separate poorly, so some lines may be given to the wrong speaker"
@@ -56,9 +56,17 @@ def _to_speaker(name: str, utterances: Sequence[Utterance], recording: Recording
 class Transcriber:
     """Holds the models for a run. Whisper is fetched and loaded only once there is speech for it."""
 
-    def __init__(self, library: Library, model: str, terms: Sequence[str], progress: Progress) -> None:
+    def __init__(
+        self,
+        library: Library,
+        model: str,
+        terms: Sequence[str],
+        progress: Progress,
+        is_play: Callable[[list[str], float], bool],
+    ) -> None:
         self.library, self.model, self.terms, self.progress = library, model, terms, progress
-        self.cores = min(os.cpu_count() or 1, 8)
+        self.is_play = is_play
+        self.cores = THREADS
 
     @cached_property
     def recogniser(self) -> Recogniser:
@@ -94,11 +102,22 @@ class Transcriber:
         self.progress("Writing down the words", 0, 2 * len(windows))
         return [pair for i in range(batches) for pair in hear(windows[i::batches])]
 
+    def _hear_once(self, turns: Sequence[Turn], recording: Recording) -> tuple[list[tuple[Clip, list[Word]]], bool]:
+        """Also says whether it is play. If a voice could be a child's, the words of the first window decide."""
+        clips = sorted(to_clips(turns, recording), key=lambda clip: clip.span)
+        spans = ([turn.span for turn in turns if turn.voice == voice] for voice in {turn.voice for turn in turns})
+        if (top_hz := max(_find_pitch(own, recording) or _LOWEST_CHILD_HZ for own in spans)) < _LOWEST_CHILD_HZ:
+            return self._recognise(clips, recording, False), False
+        first = pack(clips, by_voice=False)[0]
+        heard = self._recognise([clips[i] for i in first], recording, False)
+        if self.is_play([" ".join(word.text for word in words) for _, words in heard], top_hz):
+            return self._recognise(clips, recording, True), True
+        rest = [clip for i, clip in enumerate(clips) if i not in first]
+        return heard + (self._recognise(rest, recording, False) if rest else []), False
+
     def _hear_all(self, turns: Sequence[Turn], recording: Recording) -> list[tuple[Clip, list[Word]]]:
         """Whisper sometimes stops early or skips ahead. What it passed over gets a second hearing."""
-        spans = ([turn.span for turn in turns if turn.voice == voice] for voice in {turn.voice for turn in turns})
-        with_child = any((_find_pitch(own, recording) or 0) >= _LOWEST_CHILD_HZ for own in spans)
-        heard = self._recognise(to_clips(turns, recording), recording, with_child)
+        heard, with_child = self._hear_once(turns, recording)
         sparse = [clip for clip, words in heard if clip.room_ms > _MOST_MS_PER_WORD * (len(words) + 1)]
         missed_ms = sum(clip.room_ms for clip in sparse)
         again = dict(self._recognise(sparse, recording, with_child)) if missed_ms > _MISSED_MS else {}

@@ -7,23 +7,30 @@ from dyadscope.speech.spectrum import RATE, Floats, Samples, to_floats
 
 _WIDTH, _HOP = 400, 160
 _SHORTEST, _LONGEST = RATE // 700, RATE // 70
+_SIZE = 640
 _VOICED = 0.2
 
 
-def find_pitches(samples: Samples) -> Floats:
-    """In hertz, every 10 ms, for the frames that are voiced and not faint."""
+def track_pitch(samples: Samples, voicing: float = _VOICED) -> tuple[Floats, Floats]:
+    """Every 10 ms: the pitch in hertz, or 0 where it is faint or unvoiced, and how far from periodic the sound is."""
     if len(samples) < _WIDTH + _LONGEST:
-        return np.zeros(0, np.float32)
+        return np.zeros(0, np.float32), np.zeros(0, np.float32)
     frames = sliding_window_view(to_floats(samples), _WIDTH + _LONGEST)[::_HOP]
-    products = np.fft.irfft(np.fft.rfft(frames, 1024) * np.fft.rfft(frames[:, :_WIDTH], 1024).conj())
+    products = np.fft.irfft(np.fft.rfft(frames, _SIZE) * np.fft.rfft(frames[:, :_WIDTH], _SIZE).conj())
     energy = np.cumsum(np.pad(np.square(frames), ((0, 0), (1, 0))), axis=1)
     energy = energy[:, _WIDTH:] - energy[:, : _LONGEST + 1]
     difference = (energy[:, :1] + energy - 2 * products[:, : _LONGEST + 1])[:, 1:]
-    ratio = difference * np.arange(1, _LONGEST + 1) / (np.cumsum(difference, axis=1) + 1e-12)
+    ratio = difference * np.arange(1, _LONGEST + 1, dtype=np.float32) / (np.cumsum(difference, axis=1) + 1e-12)
     ratio = ratio[:, _SHORTEST - 1 :]
-    dips = (ratio[:, :-1] < _VOICED) & (ratio[:, :-1] <= ratio[:, 1:])
+    dips = (ratio[:, :-1] < voicing) & (ratio[:, :-1] <= ratio[:, 1:])
     voiced = dips.any(axis=1) & (energy[:, 0] > energy[:, 0].max() / 300)
-    return np.asarray(RATE / (dips.argmax(axis=1)[voiced] + _SHORTEST), dtype=np.float32)
+    return np.asarray(voiced * RATE / (dips.argmax(axis=1) + _SHORTEST), np.float32), ratio.min(axis=1).clip(0, 1)
+
+
+def find_pitches(samples: Samples) -> Floats:
+    """In hertz, for the frames that are voiced."""
+    pitches = track_pitch(samples)[0]
+    return pitches[pitches > 0]
 
 
 def find_rise(samples: Samples) -> float | None:

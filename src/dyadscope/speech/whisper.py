@@ -42,7 +42,7 @@ def count_frames(sound: Floats) -> int:
     return max(len(sound) // PER_MS // FRAME_MS, 8)
 
 
-def to_features(sound: Floats, bands: int) -> Floats:
-    power = to_mel(np.pad(sound, (0, WINDOW_MS * PER_MS - len(sound))), bands)
+def to_features(sound: Floats, bands: int, length_ms: int = WINDOW_MS) -> Floats:
+    power = to_mel(np.pad(sound, (0, length_ms * PER_MS - len(sound))), bands)
     log = np.log10(np.maximum(power, 1e-10))
     return np.ascontiguousarray(((np.maximum(log, log.max() - 8) + 4) / 4).T[None])

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from dyadscope.models.runtime import open_session
+from dyadscope.models.runtime import open_session, softmax
 from dyadscope.speech.spectrum import Floats
 from dyadscope.speech.whisper import FRAMES, MOST_TOKENS, Decoded, Prompt, count_frames, to_features
 
@@ -55,11 +55,6 @@ def find_path(attention: Floats) -> list[int]:
         path.append(int(entered[row]))
         row = path[-1] - int(stepped[path[-1]])
     return path[::-1]
-
-
-def _to_probabilities(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 class CpuWhisper:
@@ -109,7 +104,7 @@ class CpuWhisper:
         heard, starts = self._encode(sounds, 1.0 if carefully else _KEPT, tick)
         past = [each[..., :0] if i % 2 == 0 else each[:, :, :0] for i, each in enumerate(heard)]
         opening = np.tile(np.array(prompt.hint + prompt.start[:1], np.int64), (len(sounds), 1))
-        no_speech = _to_probabilities(self._advance(opening, past, heard)[0])[:, prompt.no_speech]
+        no_speech = softmax(self._advance(opening, past, heard)[0])[:, prompt.no_speech]
         steps: list[list[tuple[int, float, Floats]]] = [[] for _ in sounds]
         active, tokens = np.arange(len(sounds)), np.tile(np.array(prompt.start[1:], np.int64), (len(sounds), 1))
         for position in range(MOST_TOKENS):
@@ -118,7 +113,7 @@ class CpuWhisper:
             logits = logits[:, : prompt.end + 1]
             for row, window in enumerate(active if carefully else ()):
                 np.subtract.at(logits[row], [token for token, _, _ in steps[window][-_RECENT:]], _REPEAT_PENALTY)
-            chosen, probabilities = logits.argmax(axis=1), _to_probabilities(logits).max(axis=1)
+            chosen, probabilities = logits.argmax(axis=1), softmax(logits).max(axis=1)
             for row, window in enumerate(active):
                 steps[window].append((int(chosen[row]), float(probabilities[row]), attention[row]))
             # A finished window's row goes to the last one still going, so that nothing large is copied twice.

@@ -1,7 +1,6 @@
 """Rebuilds the default DPICS model from the dialogues in training/data. See docs/model.md."""
 
 import argparse
-import logging
 import multiprocessing
 import os
 from collections.abc import Callable
@@ -16,11 +15,13 @@ from variation import vary
 
 import dyadscope
 from dyadscope import Conversation, Role
+from dyadscope.cli.progress import show_progress
+from dyadscope.formats.delimited import to_delimited
 from dyadscope.learning.card import Card
 from dyadscope.learning.coder import Coder, Predictor
 from dyadscope.learning.export import write_model
 from dyadscope.learning.fine_tune import Settings, fine_tune
-from dyadscope.methods.dpics.scheme import DEFAULT_MODEL, LABELS
+from dyadscope.methods.dpics.scheme import ANCHORS, DEFAULT_MODEL, LABELS
 
 HERE = Path(__file__).resolve().parent
 TEACHERS = {
@@ -40,8 +41,6 @@ Rewrite = Callable[[Conversation, Random], Conversation]
 def train(
     conversations: tuple[Conversation, ...], settings: Settings, rewrite: Rewrite, folder: Path, threads: int
 ) -> None:
-    logging.basicConfig(format=f"%(asctime)s {folder.name}: %(message)s", force=True)
-    logging.getLogger("dyadscope").setLevel(logging.INFO)
     torch.set_num_threads(threads)
     lines = sum(len(conversation.utterances) for conversation in conversations)
     card = Card(
@@ -51,8 +50,19 @@ def train(
         trained_on=f"{lines:,} lines of invented English dialogue, model-written and model-labelled; no real family's",
         checked_against="model-labelled transcripts, not yet trained coders",
         settings=asdict(settings),
+        readable_text=f"Its training text is invented. {ANCHORS} is a sample of it.",
     )
-    write_model(fine_tune(conversations, ROLES, settings, vary=rewrite), card, folder)
+    with show_progress() as progress:
+        write_model(fine_tune(conversations, ROLES, settings, vary=rewrite, progress=progress), folder)
+    card.write(folder)
+
+
+def write_anchors(conversations: tuple[Conversation, ...], folder: Path) -> None:
+    """The openings of a spread of dialogues. An adapted model rehearses on them, so as not to forget."""
+    whole = [each for each in conversations if len(each.utterances) >= 24]
+    sample = whole[:: len(whole) // 90 + 1]
+    rows = [(i, each.roles[said.speaker], said.text) for i, each in enumerate(sample) for said in each.utterances[:24]]
+    (folder / ANCHORS).write_bytes(to_delimited([("conversation", "speaker", "text"), *rows]).encode())
 
 
 def main() -> None:
@@ -79,6 +89,7 @@ def main() -> None:
     teachers = Teachers([Predictor(Coder(folder), remembered=200_000) for folder in folders.values()], conversations)
     train(conversations, replace(STUDENT, **shrink), teachers.teach, options.out, cores)
     replace(Card.from_folder(options.out), temperature=TEMPERATURE).write(options.out)
+    write_anchors(conversations, options.out)
     print(f"Wrote {options.out}. Run `python benchmarks/accuracy.py --write-card` to score it.")
 
 

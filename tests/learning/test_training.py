@@ -43,7 +43,8 @@ def test_a_trained_network_survives_export(torch_extra, tmp_path, example):
 
     coded = dyadscope.code(example)
     network = fine_tune(coded.conversations, LABELS, Settings(layers=1, epochs=40))
-    write_model(network, Card("test", {role: list(own) for role, own in LABELS.items()}, "", "", ""), tmp_path)
+    write_model(network, tmp_path)
+    Card("test", {role: list(own) for role, own in LABELS.items()}, "", "", "").write(tmp_path)
     learned = dyadscope.code(coded.conversations, model=tmp_path).to_frame()["code"]
     assert (learned == coded.to_frame()["code"]).mean() > 0.9
 

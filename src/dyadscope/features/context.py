@@ -28,7 +28,8 @@ SLOTS = (
 FEATURES = 29
 NOWHERE = -1
 
-_PARTNERS = {Role.PARENT: Role.CHILD, Role.CHILD: Role.PARENT}
+_PLAY = {Role.PARENT: Role.CHILD, Role.CHILD: Role.PARENT}
+_THERAPY = _PLAY | {Role.THERAPIST: Role.CLIENT, Role.CLIENT: Role.THERAPIST}
 _LONGEST_TURN = 12
 _MARK_WINDOW = 25
 _ASKS = re.compile(
@@ -112,10 +113,10 @@ def to_context(lines: Sequence[Line]) -> Context:
     unmarked = find_unmarked(phrases)
     turns: dict[Role | None, list[int]] = {}
     replies = {line.speaker: _Reply() for line in lines}
-    floor = None
+    floor, partners = None, _THERAPY if any(line.role is Role.CLIENT for line in lines) else _PLAY
     neighbours, features = [], []
     for i, (speaker, role, phrase) in enumerate(lines):
-        partner = _PARTNERS.get(role) if role else None
+        partner = partners.get(role) if role else None
         if partner:
             if floor is not role:
                 turns[role], floor = [], role
@@ -153,7 +154,7 @@ def to_context(lines: Sequence[Line]) -> Context:
                 share(own.stems, reply.last_said.stems),
                 before is not None and before.speaker == speaker,
                 before is not None and before.role is partner,
-                before is not None and before.role not in _PARTNERS,
+                before is not None and before.role not in partners,
                 role is Role.CHILD,
                 unmarked[i],
                 unmarked[i] and after is not None and after.role is partner and after.phrase[0] in _REPLIES,

@@ -33,7 +33,7 @@ def find_delimiter(source: Source) -> tuple[str, Header] | None:
     return max(headers, key=lambda pair: (len(pair[1].places), len(pair[1].cells)), default=None)
 
 
-def _to_rows(source: Source, delimiter: str, header: Header) -> list[Row]:
+def to_rows(source: Source, delimiter: str, header: Header) -> list[Row]:
     csv.field_size_limit(MOST_BYTES)
     *titles, body = source.text.split("\n", header.row)
     rows: list[Row] = [(line, [title.replace(delimiter, "")]) for line, title in enumerate(titles, 1)]
@@ -62,7 +62,7 @@ def read_delimited(source: Source) -> list[Conversation]:
             "with --column speaker=NAME --column text=NAME."
         )
     delimiter, header = found
-    return read_rows(_to_rows(source, delimiter, header), header, source)
+    return read_rows(to_rows(source, delimiter, header), header, source)
 
 
 def to_delimited(rows: Iterable[Sequence[Any]], delimiter: str = ",") -> str:
@@ -71,3 +71,8 @@ def to_delimited(rows: Iterable[Sequence[Any]], delimiter: str = ",") -> str:
         [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
     )
     return text.getvalue()
+
+
+def to_file_bytes(text: str) -> bytes:
+    """Excel takes a table for UTF-8 only if it has a byte-order mark. Plain ASCII needs none."""
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -40,16 +40,21 @@ def _to_text(cell: Any) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
-def read_excel(source: Source) -> list[Conversation]:
-    """Each sheet with a column of words is read. With several, each is a conversation."""
+def to_sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each sheet's name, and its rows as text."""
     from python_calamine import CalamineWorkbook
 
     _check_extent(source)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
-    tables, skipped = {}, []
     for name in workbook.sheet_names:
         cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-        rows = [[_to_text(cell) for cell in row] for row in cells]
+        yield name, [[_to_text(cell) for cell in row] for row in cells]
+
+
+def read_excel(source: Source) -> list[Conversation]:
+    """Each sheet with a column of words is read. With several, each is a conversation."""
+    tables, skipped = {}, []
+    for name, rows in to_sheets(source):
         if header := find_header(rows, source.options.columns):
             tables[name] = list(enumerate(rows, 1)), header
         if rows and not (header and header.has_words):

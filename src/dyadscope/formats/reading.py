@@ -6,12 +6,12 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from dyadscope.conversation import Conversation, InputError
+from dyadscope.conversation import Conversation
 from dyadscope.formats import audacity, captions, rttm
 from dyadscope.formats.delimited import find_delimiter
 from dyadscope.formats.json_file import is_our_json
 from dyadscope.formats.rejoin import rejoin
-from dyadscope.formats.source import ReadOptions, Source
+from dyadscope.formats.source import ReadOptions, Source, explain_errors
 
 # The module of each kind's reader. Each is imported when needed, since some of their libraries load slowly.
 READERS = {
@@ -84,21 +84,12 @@ def read(
 ) -> list[Conversation]:
     """Read the conversations in a file. `turns` is an RTTM file that gives their speakers: if `by_name`, only
     to the conversation that it names."""
-    description = "a transcript"
-    try:
+    with explain_errors(path, "a transcript"):
         source = Source(path, name or to_stem(path), options or ReadOptions())
         kind = detect(source)
-        module, description = READERS[kind]
+    module, description = READERS[kind]
+    with explain_errors(path, description):
         conversations: list[Conversation] = getattr(import_module(f"{__package__}.{module}"), f"read_{kind}")(source)
-    except InputError:
-        raise
-    except FileNotFoundError as error:
-        raise InputError("there is no such file. Check its name and folder.", file=path) from error
-    except PermissionError as error:
-        raise InputError("you may not read this file, or another program has it open.", file=path) from error
-    except Exception as error:  # The libraries raise errors of every class on a damaged file.
-        problem = f"it can't be read as {description}, and may be damaged. Save or export it again."
-        raise InputError(problem, file=path) from error
     if not any(conversation.utterances for conversation in conversations):
         notices = [str(notice) for conversation in conversations for notice in conversation.notices]
         raise source.error(" ".join(["no speech was found in it.", *(f"{notice}." for notice in notices[:3])]))

@@ -5,7 +5,8 @@ import hashlib
 import io
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,22 @@ class ReadOptions:
 
     columns: Mapping[str, str] = field(default_factory=dict)
     tiers: tuple[str, ...] = ()
+
+
+@contextmanager
+def explain_errors(path: Path, description: str) -> Iterator[None]:
+    """Turn any failure to read a file into a message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError("there is no such file. Check its name and folder.", file=path) from error
+    except PermissionError as error:
+        raise InputError("you may not read this file, or another program has it open.", file=path) from error
+    except Exception as error:  # The libraries raise errors of every class on a damaged file.
+        problem = f"it can't be read as {description}, and may be damaged. Save or export it again."
+        raise InputError(problem, file=path) from error
 
 
 class Source:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,7 @@ from dyadscope.conversation.labels import role_from_label
 from dyadscope.formats.draft import Draft, tidy
 from dyadscope.formats.source import Source
 from dyadscope.formats.speakers import split_labels
-from dyadscope.formats.table_header import Header
+from dyadscope.formats.table_header import Header, to_words
 from dyadscope.formats.table_times import to_spans
 
 COLUMNS = (
@@ -102,6 +103,16 @@ def _put_in_order(draft: Draft) -> None:
         draft.utterances.sort(key=lambda said: said.start_ms or 0)
 
 
+def _find_details(rows: Sequence[Sequence[str]], header: Header) -> dict[str, str]:
+    """The further columns that hold one value for a whole conversation."""
+    details = {}
+    for place, cell in enumerate(header.cells):
+        if place not in header.places.values() and place not in header.voices and to_words(cell):
+            values = {tidy(row[place]) for row in rows if place < len(row)} - {""}
+            details |= {to_words(cell): values.pop()} if len(values) == 1 else {}
+    return details
+
+
 def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str | None = None) -> list[Conversation]:
     """One conversation for each value of the conversation column, or one called `name`."""
     _check(header, rows[header.row][0], source)
@@ -109,14 +120,22 @@ def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str 
     # A column such as "participant" names a family only if each of its values has several speakers.
     pairs = {(cells.get("family"), cells.get("speaker")) for _, cells in records if cells.get("family")}
     families = Counter(family for family, _ in pairs)
-    by_family = len(families) > 1 and families.total() > 1.5 * len(families)
+    has_families = families.total() > 1.5 * len(families)
+    family, visit, keys = "", "", []
+    for _, cells in records:
+        family, visit = cells.get("family") or family, cells.get("conversation") or visit
+        keys.append((family * has_families, visit))
+    # The family joins the name only where it is needed to tell conversations apart.
+    by_family = len({(a.casefold(), b.casefold()) for a, b in keys}) > len({visit.casefold() for _, visit in keys})
     groups: dict[str, list[tuple[int, dict[str, str]]]] = defaultdict(list)
     names: dict[str, str] = {}
-    family = visit = ""
-    for line, cells in records:
-        family, visit = cells.get("family") or family, cells.get("conversation") or visit
+    family_of: dict[str, str] = {}
+    for (family, visit), record in zip(keys, records, strict=True):
         given = "/".join(filter(None, (family * by_family, visit))) or name or source.name
-        groups[names.setdefault(given.casefold(), given)].append((line, cells))
+        given = names.setdefault(given.casefold(), given)
+        groups[given].append(record)
+        family_of[given] = family
+    cells_at = dict(rows)
     conversations: list[Conversation] = []
     for conversation, group in groups.items():
         draft = Draft(source, conversation)
@@ -125,7 +144,9 @@ def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str 
                 draft.notice("Skipped as a title, above the header", line)
         _add_rows(group, header, draft)
         _put_in_order(draft)
-        conversations.append(draft.finish())
+        details = _find_details([cells_at[line] for line, cells in group if cells.get("text")], header)
+        details |= {"family": family_of[conversation]} if family_of[conversation] else {}
+        conversations.append(replace(draft.finish(), details=details))
     return conversations
 
 

@@ -53,7 +53,7 @@ class Header(NamedTuple):
         return "text" in self.places or bool(self.voices)
 
 
-def _words(cell: str) -> str:
+def to_words(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", cell[:80]).lower()))
 
 
@@ -63,9 +63,9 @@ def check_columns(columns: Mapping[str, str]) -> None:
 
 
 def _find_places(cells: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
-    exact = [_words(cell) for cell in cells]
+    exact = [to_words(cell) for cell in cells]
     names = [_UNIT.sub("", name) for name in exact]
-    places = {column: exact.index(_words(name)) for column, name in columns.items() if _words(name) in exact}
+    places = {column: exact.index(to_words(name)) for column, name in columns.items() if to_words(name) in exact}
     for column, aliases in _ALIASES.items():
         found = (names.index(alias) for alias in aliases if alias in names)
         place = next((place for place in found if place not in places.values()), None)
@@ -82,6 +82,6 @@ def find_header(rows: Sequence[Sequence[str]], columns: Mapping[str, str]) -> He
         if (places or (not row and Header(row, cells, places, False).voices)) and (
             best is None or len(places) > len(best.places)
         ):
-            unit = _UNIT.search(_words(cells[places["start"]])) if "start" in places else None
+            unit = _UNIT.search(to_words(cells[places["start"]])) if "start" in places else None
             best = Header(row, cells, places, bool(unit and unit[1] in ("ms", "msec", "milliseconds")))
     return best

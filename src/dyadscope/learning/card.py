@@ -1,6 +1,8 @@
 """A model's card: what it predicts, what it learned from and what it was checked against. Saved as JSON."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,23 @@ FORMAT = 1
 """Raise this when the files, the text features or the context features change meaning."""
 
 
+@contextmanager
+def explain_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # The libraries that read the files share no narrower base class.
+        raise InputError(f"the model's files are damaged ({error}). Copy it again.", file=folder) from error
+
+
 @dataclass(frozen=True)
 class Card:
-    """`labels` lists each role's labels, in the order of the head's outputs."""
+    """`labels` lists each role's labels, in the order of the model's outputs.
+
+    `kind` is "network" or "linear" for a coder, or else "rater" or "personae". `readable_text` says what of the
+    training text its files give away. `speakers` has the roles of labels that most training conversations used.
+    """
 
     name: str
     labels: dict[str, list[str]]
@@ -23,6 +39,23 @@ class Card:
     temperature: float = 1.0
     settings: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
+    kind: str = "network"
+    readable_text: str = ""
+    speakers: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        labels = [label for own in self.labels.values() for label in own]
+        texts = [
+            self.name,
+            self.base,
+            self.trained_on,
+            self.checked_against,
+            self.kind,
+            *labels,
+            *self.speakers.values(),
+        ]
+        if not (all(text.isprintable() for text in texts) and self.temperature > 0 and isinstance(self.settings, dict)):
+            raise TypeError("a card holds plain text and a positive temperature")
 
     @classmethod
     def from_folder(cls, folder: Path) -> "Card":

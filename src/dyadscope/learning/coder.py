@@ -1,29 +1,32 @@
 """Runs a saved coder on ONNX Runtime."""
 
-import os
+import copy
+import shutil
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from dyadscope.conversation import MODEL_PREFIX, InputError
+from dyadscope.conversation import MODEL_PREFIX, Code, Conversation
 from dyadscope.features.context import Line, to_context
-from dyadscope.features.text import MARKS, Phrase
-from dyadscope.learning.card import Card
-from dyadscope.learning.vocabulary import Encoded, Vocabulary
-from dyadscope.models.runtime import open_session
+from dyadscope.features.text import MARKS, Phrase, to_phrase
+from dyadscope.learning.card import Card, explain_damage
+from dyadscope.learning.vocabulary import Vocabulary
+from dyadscope.models.runtime import THREADS, open_session, softmax, to_batches
 
 Floats = NDArray[np.float32]
 
-_BATCH_TOKENS = 384
-_MOST_THREADS = 8
+FILES = ("tokenizer.json", "encoder.onnx", "head.onnx")
+ADAPTATION = "adaptation.safetensors"
+
 _HEAD_LINES = 1024
 
 
@@ -34,19 +37,27 @@ class Reading(NamedTuple):
     cuts: Floats
 
 
+class Described(NamedTuple):
+    """The numbers of one role's lines, and a row of `logits` and of `inputs` for each."""
+
+    role: str
+    lines: list[int]
+    logits: Floats
+    inputs: Floats
+
+
 class Coder:
-    """A model folder, loaded. It holds only data: two ONNX graphs, a tokenizer and a card."""
+    """A model folder, loaded. It holds only data: two ONNX graphs, a tokenizer, a card and any adaptation."""
 
     def __init__(self, folder: Path, *, threads: int | None = None) -> None:
-        self.threads = threads or min(os.cpu_count() or 1, _MOST_THREADS)
-        self.card = Card.from_folder(folder)
+        self.threads = threads or THREADS
+        self.folder, self.card = folder, Card.from_folder(folder)
         self.name = MODEL_PREFIX + self.card.name
-        try:
+        with explain_damage(folder):
             self.vocabulary = Vocabulary(Tokenizer.from_file(str(folder / "tokenizer.json")))
             self.encoder = open_session(folder / "encoder.onnx")
             self.head = open_session(folder / "head.onnx")
-        except Exception as error:  # Neither library has a narrower base class.
-            raise InputError(f"the model's files are damaged ({error}). Copy it again.", file=folder) from error
+            self.adaptation = load_file(folder / ADAPTATION) if self.card.settings.get("adapted") else {}
 
     def encode(self, batches: list[NDArray[np.int64]]) -> list[list[Floats]]:
         """Run the encoder. For batches this small, a thread each is faster than sharing one among threads."""
@@ -56,27 +67,26 @@ class Coder:
             return list(pool.map(lambda ids: self.encoder.run(None, {"ids": ids}), batches))
 
 
-def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
-
-
-def _to_batches(encoded: list[Encoded]) -> Iterator[list[int]]:
-    """Phrases of one length go together, so that no time is spent on padding."""
-    order = sorted(range(len(encoded)), key=lambda i: len(encoded[i].ids))
-    for length, group in groupby(order, key=lambda i: len(encoded[i].ids)):
-        same, size = list(group), _BATCH_TOKENS // length
-        yield from (same[start : start + size] for start in range(0, len(same), size))
+def to_code(probabilities: Mapping[str, float], coder: str) -> Code:
+    ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    likely = {label: round(probabilities[label], 3) for label in ranked if probabilities[label] >= 0.001}
+    return Code(ranked[0], coder, likely[ranked[0]], ranked[1], likely)
 
 
 class Predictor:
     """A coder at work on one job, on any number of threads. It remembers the job's recent phrases."""
 
     def __init__(self, coder: Coder, *, remembered: int = 20_000) -> None:
-        self.coder = coder
+        self.coder, self.adaptation = coder, dict(coder.adaptation)
         self._remembered = remembered
         self._lock = Lock()
         self._readings: OrderedDict[Phrase, Reading] = OrderedDict()
+
+    def adapted(self, adaptation: Mapping[str, Floats]) -> "Predictor":
+        """A predictor with another adaptation, which shares what this one remembers."""
+        other = copy.copy(self)
+        other.adaptation = dict(adaptation)
+        return other
 
     def read(self, phrases: Iterable[Phrase]) -> dict[Phrase, Reading]:
         """Encode phrases. One call for many is faster than many calls."""
@@ -85,7 +95,7 @@ class Predictor:
             readings = {phrase: self._readings[phrase] for phrase in wanted if phrase in self._readings}
         new = [phrase for phrase in wanted if phrase not in readings]
         encoded = self.coder.vocabulary.encode(new)
-        batches = list(_to_batches(encoded))
+        batches = list(to_batches([len(each.ids) for each in encoded]))
         outputs = self.coder.encode([np.array([encoded[i].ids for i in batch], np.int64) for batch in batches])
         for batch, (vectors, cuts) in zip(batches, outputs, strict=True):
             for row, i in enumerate(batch):
@@ -98,6 +108,15 @@ class Predictor:
             while len(self._readings) > self._remembered:
                 self._readings.popitem(last=False)
         return {phrase: readings[phrase] for phrase in wanted}
+
+    def read_states(self, phrases: list[Phrase]) -> Floats:
+        """The half of each phrase's vector that was fine-tuned."""
+        readings = self.read(phrases)
+        return np.stack([np.split(readings[phrase].vector, 2)[0] for phrase in phrases])
+
+    def copy_to(self, folder: Path) -> None:
+        for name in FILES:
+            shutil.copyfile(self.coder.folder / name, folder / name)
 
     def _run_head(self, phrases: Sequence[Phrase], neighbours: NDArray[np.int64], features: Floats) -> Floats:
         outputs = []
@@ -117,18 +136,46 @@ class Predictor:
             outputs.append(self.coder.head.run(["labels"], inputs)[0])
         return np.concatenate(outputs)
 
-    def predict_labels(self, lines: Sequence[Line]) -> list[dict[str, float]]:
-        """Calibrated probabilities of each line's labels, in context. Empty for a role that has none."""
-        if not lines:
-            return []
-        logits = self._run_head([line.phrase for line in lines], *to_context(lines))
-        predictions: list[dict[str, float]] = [{} for _ in lines]
+    def describe(self, lines: Sequence[Line], *, with_inputs: bool) -> Iterator[Described]:
+        """What the network makes of each role's lines. The inputs are those that an adaptation weighs."""
+        neighbours, features = to_context(lines)
+        with explain_damage(self.coder.folder):
+            logits = self._run_head([line.phrase for line in lines], neighbours, features) / self.coder.card.temperature
         first = 0
         for role, labels in self.coder.card.labels.items():
             own = [i for i, line in enumerate(lines) if line.role == role]
-            if labels:
-                table = softmax(logits[own, first : first + len(labels)] / self.coder.card.temperature)
-                for i, row in zip(own, table.tolist(), strict=True):
-                    predictions[i] = dict(zip(labels, row, strict=True))
+            inputs = np.ones((len(own), 1), np.float32)
+            if with_inputs and own:
+                readings = self.read(lines[i].phrase for i in own)
+                halves = np.stack([readings[lines[i].phrase].vector for i in own]).reshape(len(own), 2, -1)
+                halves /= np.linalg.norm(halves, axis=2, keepdims=True) + 1e-9
+                inputs = np.hstack([halves.reshape(len(own), -1), features[own] / 4, inputs / 4])
+            if labels and own:
+                yield Described(role, own, logits[own, first : first + len(labels)], inputs)
             first += len(labels)
+
+    def predict_labels(self, lines: Sequence[Line]) -> list[dict[str, float]]:
+        """Calibrated probabilities of each line's labels, in context. Empty for a role that has none."""
+        predictions: list[dict[str, float]] = [{} for _ in lines]
+        for role, own, logits, inputs in self.describe(lines, with_inputs=bool(self.adaptation)) if lines else ():
+            with explain_damage(self.coder.folder):
+                table = softmax(logits + inputs @ self.adaptation[role] if role in self.adaptation else logits)
+                for i, row in zip(own, table.tolist(), strict=True):
+                    predictions[i] = dict(zip(self.coder.card.labels[role], row, strict=True))
         return predictions
+
+
+def to_lines(conversation: Conversation) -> dict[int, Line]:
+    """The lines that have words, by their place."""
+    roles, phrases = conversation.roles, enumerate(to_phrase(said.text) for said in conversation.utterances)
+    speakers = [said.speaker for said in conversation.utterances]
+    return {i: Line(speakers[i], roles[speakers[i]], phrase) for i, phrase in phrases if phrase}
+
+
+def code_lines(conversation: Conversation, predictor: Predictor) -> Conversation:
+    """Code, with no rules, each line that no person has coded."""
+    units, lines = list(conversation.utterances), to_lines(conversation)
+    for i, probabilities in zip(lines, predictor.predict_labels(list(lines.values())), strict=True):
+        if probabilities and not ((given := units[i].code) and not given.by_model):
+            units[i] = replace(units[i], code=to_code(probabilities, predictor.coder.name))
+    return replace(conversation, utterances=tuple(units))

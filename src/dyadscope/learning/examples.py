@@ -16,6 +16,7 @@ UNKNOWN = -100
 """A cut target that adds nothing to the loss."""
 
 _STRETCH = 10
+_ANSWERED = (Role.CHILD, Role.CLIENT, Role.INTERVIEWER)
 _SLIGHT = LEAD_INS | YES | NO
 
 
@@ -77,9 +78,12 @@ def _cut_examples(turn: list[list[Token]], run_ons: float, random: Random) -> It
 
 
 def to_stretches(
-    conversation: Conversation, labels: Mapping[tuple[Role | None, str], int], run_ons: float, random: Random
+    conversation: Conversation, labels: Mapping[tuple[Role | None, str], int], run_ons: float | None, random: Random
 ) -> Iterator[Stretch]:
-    """Split a conversation where the child starts a turn, so that a reply stays with what it answers."""
+    """Split a conversation where the child or client starts a turn, so that a reply stays with what it answers.
+
+    With no `run_ons`, there are no examples of cuts.
+    """
     roles = conversation.roles
     spoken = [(said, tokens) for said in conversation.utterances if (tokens := to_tokens(said.text))]
     lines = [Line(said.speaker, roles[said.speaker], from_tokens(tokens)) for said, tokens in spoken]
@@ -90,17 +94,17 @@ def to_stretches(
     context = to_context(lines)
     start, least = 0, random.randint(2, _STRETCH)
     for stop in range(1, len(lines) + 1):
-        turn_starts = stop < len(lines) and lines[stop].role is Role.CHILD is not lines[stop - 1].role
-        if stop < len(lines) and not (turn_starts and stop - start >= least):
+        turn_starts = stop < len(lines) and lines[stop].role in _ANSWERED and lines[stop - 1].role not in _ANSWERED
+        if stop < len(lines) and stop - start < (least if turn_starts else 3 * _STRETCH):
             continue
         neighbours = context.neighbours[start:stop]
         inside = (neighbours >= start) & (neighbours < stop)
-        turns = groupby(spoken[start:stop], key=lambda pair: pair[0].speaker)
+        turns = groupby(spoken[start:stop] if run_ons is not None else (), key=lambda pair: pair[0].speaker)
         yield Stretch(
             lines[start:stop],
             targets[start:stop],
             np.where(inside, neighbours - start, NOWHERE),
             context.features[start:stop],
-            [cuts for _, turn in turns for cuts in _cut_examples([tokens for _, tokens in turn], run_ons, random)],
+            [cuts for _, turn in turns for cuts in _cut_examples([tokens for _, tokens in turn], run_ons or 0, random)],
         )
         start, least = stop, _STRETCH

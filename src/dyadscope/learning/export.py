@@ -1,5 +1,7 @@
-"""Writes a trained network as a model folder. Needs the torch extra."""
+"""Writes a trained network as a model folder, all but its card. Needs the torch extra."""
 
+import logging
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from dyadscope.features.context import FEATURES, SLOTS
-from dyadscope.learning.card import Card
 from dyadscope.learning.fine_tune import Network
 from dyadscope.models.graph import OPSET, quantize
 
 
 def _to_onnx(module: nn.Module, inputs: dict[str, Tensor], free_axes: int, outputs: list[str]) -> onnx.ModelProto:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists every library that it could have used.
+    warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
     program = torch.onnx.export(
         module,
         tuple(inputs.values()),
@@ -33,7 +36,7 @@ def _to_onnx(module: nn.Module, inputs: dict[str, Tensor], free_axes: int, outpu
     return model
 
 
-def write_model(network: Network, card: Card, folder: Path) -> None:
+def write_model(network: Network, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     network.eval()
     encoder = _to_onnx(network.encoder, {"ids": torch.ones(3, 7, dtype=torch.long)}, 2, ["vectors", "cuts"])
@@ -45,4 +48,3 @@ def write_model(network: Network, card: Card, folder: Path) -> None:
     onnx.save(quantize(encoder), folder / "encoder.onnx")
     onnx.save(_to_onnx(network.head, head_inputs, 1, ["labels"]), folder / "head.onnx")
     network.vocabulary.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    card.write(folder)

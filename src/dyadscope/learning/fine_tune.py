@@ -3,23 +3,25 @@
 Needs the torch extra.
 """
 
-import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from dyadscope.conversation import Conversation, Role
+from dyadscope.features.encoders import load_encoder
 from dyadscope.learning.examples import UNKNOWN, Stretch, to_stretches
 from dyadscope.learning.network import Encoder, Head
+from dyadscope.learning.optimiser import optimise
+from dyadscope.learning.restore import restore
 from dyadscope.learning.vocabulary import Encoded, Vocabulary
-
-logger = logging.getLogger(__name__)
+from dyadscope.models.library import Library
+from dyadscope.speech.progress import Progress, quiet
 
 _ROW = 40
 
@@ -33,8 +35,8 @@ class Settings:
     batch_lines: int = 96
     encoder_rate: float = 1.5e-4
     head_rate: float = 1.5e-3
-    run_ons: float = 0.3
-    """The share of sentences that are also shown run together with the next, to learn cuts from."""
+    run_ons: float | None = 0.3
+    """The share of sentences that are also shown run together with the next, to learn cuts from. None learns none."""
     seed: int = 0
 
 
@@ -46,12 +48,16 @@ class Network(nn.Module):
         self.labels = labels
         self.roles = list(labels)
         self.pairs = [(role, label) for role in labels for label in labels[role]]
-        self.vocabulary = Vocabulary(AutoTokenizer.from_pretrained(base).backend_tokenizer)
-        pretrained = AutoModel.from_pretrained(
-            base, add_pooling_layer=False, attention_probs_dropout_prob=0.0, attn_implementation="eager"
-        )
-        pretrained.encoder.layer = pretrained.encoder.layer[:layers]
+        tokenizer, pretrained = load_encoder(Library().get_encoder(base), attn_implementation="eager")
+        self.vocabulary = Vocabulary(tokenizer.backend_tokenizer)
+        pretrained.pooler = None
+        for name, module in pretrained.named_modules():
+            if isinstance(module, nn.Dropout) and name.endswith("self.dropout"):  # On attention, where it is slow.
+                module.p = 0.0
+        if layers:
+            pretrained.encoder.layer = pretrained.encoder.layer[:layers]
         pretrained.get_input_embeddings().requires_grad_(False)
+        self._first_position = getattr(pretrained.embeddings, "padding_idx", -1) + 1  # RoBERTa's is 2.
         self.encoder = Encoder(pretrained)
         self.head = Head(self.encoder.width, len(self.pairs))
         self._barred = torch.tensor([[owner is not role for owner, _ in self.pairs] for role in self.roles])
@@ -71,10 +77,10 @@ class Network(nn.Module):
         for i, (phrase, offset) in enumerate(zip(encoded, offsets, strict=True)):
             place = slice(offset, offset + len(phrase.ids))
             ids[place], positions[place], owners[place] = phrase.ids, range(len(phrase.ids)), i + 1
-        owner = torch.from_numpy(owners).view(-1, width)
+        owner = torch.as_tensor(owners).view(-1, width)
         parts, cuts = self.encoder.read(
-            torch.from_numpy(ids).view(-1, width),
-            position_ids=torch.from_numpy(positions).view(-1, width),
+            torch.as_tensor(ids).view(-1, width),
+            position_ids=torch.as_tensor(positions + self._first_position).view(-1, width),
             attention_mask=(owner[:, None, :, None] != owner[:, None, None, :]) * -1e4,
         )
         sums = torch.zeros(len(encoded) + 1, parts.shape[-1]).index_add(0, owner.flatten(), parts.flatten(0, 1))
@@ -94,11 +100,11 @@ class Network(nn.Module):
         for stretch in batch:
             own = np.array([number[line.phrase] + 1 for line in stretch.lines] + [0])
             rows.append(np.column_stack([own[:-1], own[stretch.neighbours]]))
-        features = torch.from_numpy(np.concatenate([stretch.features for stretch in batch]))
-        label_logits = self.head(vectors, torch.from_numpy(np.concatenate(rows)), features)
-        roles = torch.tensor([self.roles.index(line.role) for line in lines if line.role])
-        labels = torch.from_numpy(np.concatenate([stretch.targets for stretch in batch]))
-        label_logits = label_logits.masked_fill(self._barred[roles], -1e4)
+        features = torch.as_tensor(np.concatenate([stretch.features for stretch in batch]))
+        label_logits = self.head(vectors, torch.as_tensor(np.concatenate(rows)), features)
+        roles = torch.tensor([self.roles.index(line.role) if line.role in self.roles else 0 for line in lines])
+        labels = torch.as_tensor(np.concatenate([stretch.targets for stretch in batch]))
+        label_logits = label_logits.masked_fill(self._barred.to(roles.device)[roles], -1e4)
 
         places = [
             (offsets[number[cuts.phrase]] + start, comma, target)
@@ -133,39 +139,23 @@ def fine_tune(
     settings: Settings,
     *,
     vary: Callable[[Conversation, Random], Conversation] = lambda conversation, _: conversation,
+    start: Path | None = None,
+    progress: Progress = quiet,
 ) -> Network:
     """Train on conversations that are cut into units. `vary` rewrites one afresh for each epoch.
 
-    A code with `probabilities`, such as a teacher's, is learned as those.
+    A code with `probabilities`, such as a teacher's, is learned as those. `start` is a saved model to go on from.
     """
     torch.manual_seed(settings.seed)
     random = Random(settings.seed)
-    network = Network(settings.base, labels, layers=settings.layers).train()
+    network = Network(settings.base, labels, layers=settings.layers)
+    if start:
+        restore(network.encoder, network.head, start)
     numbers: dict[tuple[Role | None, str], int] = {pair: i for i, pair in enumerate(network.pairs)}
     batches: list[list[Stretch]] = []
     for _ in range(settings.epochs):
         varied = [vary(conversation, random) for conversation in conversations]
         stretches = [stretch for each in varied for stretch in to_stretches(each, numbers, settings.run_ons, random)]
         batches += _to_batches(stretches, settings.batch_lines, random)
-
-    pretrained = [weight for weight in network.encoder.base.parameters() if weight.requires_grad]
-    fresh = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.base.")]
-    groups = [
-        {"params": pretrained, "lr": settings.encoder_rate},
-        {"params": fresh, "lr": settings.head_rate},
-    ]
-    optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
-    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 16, len(batches))
-    recent = 0.0
-    for step, batch in enumerate(batches, 1):
-        loss = network(batch)
-        loss.backward()
-        nn.utils.clip_grad_norm_(pretrained + fresh, 1.0, foreach=True)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        recent += loss.item()
-        if step % 100 == 0:
-            logger.info("Step %d of %d: loss %.3f", step, len(batches), recent / 100)
-            recent = 0.0
-    return network.eval()
+    optimise(network, network.encoder.base, batches, (settings.encoder_rate, settings.head_rate), progress)
+    return network.cpu()

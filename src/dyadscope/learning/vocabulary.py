@@ -27,8 +27,8 @@ class Vocabulary:
     def encode(self, phrases: list[Phrase]) -> list[Encoded]:
         """Encode each phrase. One that is too long loses its end, but keeps a final question mark."""
         words = list({word for phrase in phrases for word in phrase})
-        # An apostrophe or a second dot would cost a token and tell nothing.
-        spelled = [word.replace("'", " ").replace("...", ".") for word in words]
+        # An apostrophe or a second dot would cost a token and tell nothing. RoBERTa marks a word by its space.
+        spelled = [" " + word.replace("'", " ").replace("...", ".") for word in words]
         encodings = self.tokenizer.encode_batch_fast(spelled, add_special_tokens=False)
         pieces = {word: encoding.ids for word, encoding in zip(words, encodings, strict=True)}
         encoded = []

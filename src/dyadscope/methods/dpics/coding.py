@@ -6,8 +6,8 @@ from dataclasses import replace
 from dyadscope.conversation import Code, Conversation, Notice, Role
 from dyadscope.features.context import Line
 from dyadscope.features.text import FILLERS, MARKS, UNINTELLIGIBLE, Phrase, is_acknowledgement, to_phrase
-from dyadscope.learning.coder import Predictor
-from dyadscope.methods.dpics.scheme import LABELS, NONE, to_code, to_eight
+from dyadscope.learning.coder import Predictor, to_code
+from dyadscope.methods.dpics.scheme import LABELS, NONE, to_eight
 from dyadscope.methods.dpics.voice import ask_if_rising, weigh_hearing
 
 _KEPT = "Changed by hand, so kept as a person's code"

@@ -1,13 +1,14 @@
 """Checks the codes that came with a file, so that a mistyped one is never left out of a count."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from rapidfuzz.distance import OSA
 
 from dyadscope.conversation import Code, Conversation, InputError, Notice, Response, Role, Utterance
 from dyadscope.features.text import to_tokens
-from dyadscope.methods.dpics.scheme import CHILD_CODES, LABELS, MERGED_CODES, PARENT_CODES, RESPONSES
+from dyadscope.methods.dpics.scheme import CHILD_CODES, LABELS, MERGED_CODES, NONE, PARENT_CODES, RESPONSES
 
 
 def _key(label: str) -> str:
@@ -53,6 +54,23 @@ def _to_labels(given: str, role: Role) -> list[str | None]:
     """The DPICS codes in a cell, which may hold one for each unit of its line. None is any other word."""
     whole = _KNOWN[role].get(_key(given))
     return [whole] if whole else [_KNOWN[role].get(_key(part)) for part in re.split(r"[\s,;/+]+", given) if part]
+
+
+def to_parent_code(name: str) -> str | None:
+    """The code that a column or cell of a tally sheet names."""
+    return _KNOWN[Role.PARENT].get(_key(name))
+
+
+def has_dpics_codes(conversations: Iterable[Conversation]) -> bool:
+    """Whether the codes are DPICS codes, but for slips. Another scheme may share a few, such as "question"."""
+    known = []
+    for conversation in conversations:
+        roles = conversation.roles
+        for unit in map(_split_response, conversation.utterances):
+            if unit.code and not unit.code.by_model:
+                role = roles[unit.speaker]
+                known.append(all(_to_labels(unit.code.label, role)) if role in _KNOWN else unit.code.label == NONE)
+    return sum(known) >= 0.9 * len(known) - 1 and 2 * sum(known) >= len(known)
 
 
 def check_given(conversation: Conversation) -> Conversation:

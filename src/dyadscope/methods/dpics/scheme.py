@@ -5,6 +5,7 @@ from pathlib import Path
 from dyadscope.conversation import Code, Role
 
 DEFAULT_MODEL = Path(__file__).parent / "model"
+ANCHORS = "anchors.csv"
 
 NONE = "NONE"
 PARENT_CODES = {
@@ -35,12 +36,6 @@ DOUBT = 0.8
 
 def is_doubtful(code: Code | None) -> bool:
     return code is not None and code.by_model and code.confidence is not None and code.confidence < DOUBT
-
-
-def to_code(probabilities: dict[str, float], coder: str) -> Code:
-    ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
-    likely = {label: round(probabilities[label], 3) for label in ranked if probabilities[label] >= 0.001}
-    return Code(ranked[0], coder, likely[ranked[0]], ranked[1], likely)
 
 
 def to_eight(code: Code) -> Code:

@@ -86,7 +86,7 @@ class _Passage:
         opening = _OPENERS.search(self.tokens[i - 1].after.rpartition(" ")[2])
         return self.owners[i], self.tokens[i].start - len(opening.group() if opening else "")
 
-    def _to_unit(self, start: int, stop: int) -> Utterance:
+    def to_unit(self, start: int, stop: int) -> Utterance:
         (first, head), (last, tail) = self._edge(start), self._edge(stop)
         lines = self.lines[first : last + bool(tail)]
         texts = [line.text for line in lines]
@@ -110,12 +110,21 @@ class _Passage:
             likeliest = sorted(range(len(odds)), key=lambda i: (i > 0, i not in starts, -odds[i]))
             edges = pairwise([*sorted(likeliest[: len(labels)]), len(odds)])
             return [
-                replace(self._to_unit(*edge), code=replace(code, label=label))
+                replace(self.to_unit(*edge), code=replace(code, label=label))
                 for edge, label in zip(edges, labels, strict=True)
             ]
         if len(starts) == len(self.lines) == 1:
             return self.lines
-        return [self._to_unit(start, stop) for start, stop in pairwise([*starts, len(self.tokens)])]
+        return [self.to_unit(start, stop) for start, stop in pairwise([*starts, len(self.tokens)])]
+
+
+def cut_line(line: Utterance, starts: list[int]) -> list[Utterance]:
+    """Cut a line before some of its words, which are counted from 0. Each piece gets its times."""
+    if len(starts) < 2:
+        return [line]
+    passage = _Passage()
+    passage.add(line, to_tokens(line.text))
+    return [passage.to_unit(start, stop) for start, stop in pairwise([*starts, len(passage.tokens)])]
 
 
 def _to_passages(conversation: Conversation, given: bool) -> Iterator[_Passage]:

@@ -1,0 +1,120 @@
+"""Tables that are not transcripts: details, ratings and tallies. CSV, TSV or Excel."""
+
+import csv
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from dyadscope.conversation import InputError
+from dyadscope.formats.delimited import to_rows
+from dyadscope.formats.draft import tidy
+from dyadscope.formats.excel import to_sheets
+from dyadscope.formats.source import ReadOptions, Source, explain_errors
+from dyadscope.formats.table import Row
+from dyadscope.formats.table_header import SEARCHED_ROWS, Header, to_words
+
+_BLANKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "."})
+_ALIASES = {
+    "conversation": ("recording", "record", "transcript", "session", "sample", "id"),
+    "file": ("filename", "file name", "path"),
+    "family": ("dyad",),
+    "client": ("patient",),
+    "therapist": ("counselor", "counsellor", "clinician"),
+    "rater": ("coder",),
+}
+_IDENTIFIERS = {*_ALIASES, "child", "visit", *(alias for aliases in _ALIASES.values() for alias in aliases)}
+
+
+def to_column(cell: str) -> str:
+    """A column's name as it is looked up: "Family_ID" is "family"."""
+    name = to_words(cell)
+    return name.removesuffix(" id") if name.removesuffix(" id") in _IDENTIFIERS else name
+
+
+def to_key(identifier: str) -> str:
+    """The same for "F01" and "f01", and for "007" and the 7 that a spreadsheet makes of it."""
+    key = identifier.strip().casefold()
+    return key.removesuffix(".0").lstrip("0") or "0" if key.removesuffix(".0").isdecimal() else key
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row. `cells` has no blanks."""
+
+    path: Path
+    line: int
+    cells: dict[str, str]
+
+    def error(self, problem: str) -> InputError:
+        return InputError(problem, file=self.path, line=self.line)
+
+    def to_number(self, column: str) -> float | None:
+        if column not in self.cells:
+            return None
+        with suppress(ValueError):
+            if math.isfinite(number := float(self.cells[column].replace(",", "."))):
+                return number
+        raise self.error(f'"{self.cells[column][:40]}" in the column "{column}" is not a number. Correct or clear it.')
+
+
+@dataclass(frozen=True)
+class Records:
+    path: Path
+    columns: list[str]
+    rows: list[Record]
+
+    def find_column(self, name: str, option: str) -> str:
+        if (column := to_column(name)) in self.columns:
+            return column
+        if alias := next((ours for ours in self.columns if column in _ALIASES.get(ours, ())), None):
+            return alias
+        found = ", ".join(self.columns[:30])
+        raise InputError(f'{option} is "{name}", but there is no such column. It has: {found}.', file=self.path)
+
+
+def _to_columns(cells: Sequence[str]) -> list[str]:
+    columns = [to_column(cell) for cell in cells]
+    for ours, aliases in _ALIASES.items():
+        # Beside files, "session" is a visit's number rather than a conversation's name.
+        needed = ours not in columns and not (ours == "conversation" and {"file", *_ALIASES["file"]} & set(columns))
+        if needed and (alias := next((alias for alias in aliases if alias in columns), None)):
+            columns[columns.index(alias)] = ours
+    return columns
+
+
+def _find_tables(source: Source, is_header: Callable[[list[str]], bool]) -> Iterator[list[Row]]:
+    """The rows from each possible header on, the widest header first."""
+    if source.data.startswith(b"PK\x03\x04"):
+        for _, rows in to_sheets(source):
+            heads = [i for i, row in enumerate(rows[:SEARCHED_ROWS]) if is_header(_to_columns(row))]
+            yield from (list(enumerate(rows, 1))[i:] for i in heads)
+        return
+    top = source.text[:100_000].split("\n")[:SEARCHED_ROWS]
+    found = [
+        (Header(row, cells, {}, False), delimiter)
+        for row, line in enumerate(top)
+        for delimiter in ",;\t|"
+        if is_header(_to_columns(cells := next(csv.reader([line], delimiter=delimiter), [])))
+    ]
+    for header, delimiter in sorted(found, key=lambda pair: -len(pair[0].cells)):
+        yield to_rows(source, delimiter, header)[header.row :]
+
+
+def read_records(path: Path, is_header: Callable[[list[str]], bool]) -> Records | None:
+    """The table whose column names pass `is_header`, if the file has one."""
+    with explain_errors(path, "a table"):
+        table = next(_find_tables(Source(path, path.stem, ReadOptions()), is_header), None)
+    if table is None:
+        return None
+    (first, head), *body = table
+    columns = _to_columns(head)
+    if twice := [column for column in columns if column and columns.count(column) > 1]:
+        raise InputError(f'two columns are called "{twice[0]}". Rename one.', file=path, line=first)
+    rows = []
+    for line, row in body:
+        pairs = zip(columns, map(tidy, row), strict=False)
+        cells = {column: cell for column, cell in pairs if column and cell and cell.casefold() not in _BLANKS}
+        rows += [Record(path, line, cells)] * bool(cells and row != head)
+    return Records(path, [column for column in columns if column], rows)

@@ -1,0 +1,51 @@
+"""Puts visits in order, whether they are numbered or dated."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime
+
+from dateutil import parser
+
+from dyadscope.conversation import InputError
+
+_NUMBER = re.compile(r"(?:visit|session|week|wk|[vswt])?[ _#-]*(\d{1,4}(?:[.,]\d+)?)", re.I)
+_YEAR_FIRST = re.compile(r"\d{4}")
+_TWO_NUMBERS = re.compile(r"(\d{1,2})[./ -](\d{1,2})[./ -]\d{2,4}")
+
+
+def to_number(visit: str) -> float | None:
+    """3 for "3", "V3" and "Session 3"."""
+    match = _NUMBER.fullmatch(visit.strip())
+    return float(match[1].replace(",", ".")) if match else None
+
+
+def to_dates(texts: Iterable[str]) -> dict[str, date]:
+    """Whether the day comes first is told from all the dates together."""
+    texts = list(dict.fromkeys(texts))
+    pairs = {text: (int(match[1]), int(match[2])) for text in texts if (match := _TWO_NUMBERS.match(text))}
+    day_first, month_first = (any(pair[side] > 12 for pair in pairs.values()) for side in (0, 1))
+    if day_first == month_first and (unclear := next((text for text, (a, b) in pairs.items() if a != b), None)):
+        raise InputError(
+            f'it is unclear whether "{unclear}" has the day or the month first. Write dates as 2026-03-31.'
+        )
+    dates = {}
+    for text in texts:
+        try:
+            options = {"dayfirst": day_first and not _YEAR_FIRST.match(text), "ignoretz": True}
+            one, two = (parser.parse(text, default=datetime(year, 1, 1), **options) for year in (2000, 2004))
+        except (ValueError, OverflowError):
+            one, two = datetime.min, datetime.max
+        if one != two:
+            raise InputError(f'the visit "{text}" is neither a number nor a date with a year. Write 3, or 2026-03-31.')
+        dates[text] = one.date()
+    return dates
+
+
+def to_order(visits: Iterable[str]) -> dict[str, float]:
+    """Each visit's number or, for dates, its day's."""
+    numbers = {visit: to_number(visit) for visit in visits}
+    known = {visit: number for visit, number in numbers.items() if number is not None}
+    dates = to_dates(numbers.keys() - known)
+    if known and dates:
+        raise InputError(f'some visits are numbers and some are dates ("{min(known)}", "{min(dates)}"). Use one kind.')
+    return known | {visit: day.toordinal() for visit, day in dates.items()}

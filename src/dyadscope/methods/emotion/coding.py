@@ -1,0 +1,57 @@
+"""Gives each of the caregiver's sentences its code."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from dyadscope.conversation import Code, Conversation, Role
+from dyadscope.features.context import Line
+from dyadscope.learning.coder import Predictor, to_code
+from dyadscope.methods.emotion.children import View, find_pronoun
+from dyadscope.methods.emotion.samples import Sample
+from dyadscope.methods.emotion.scheme import CODES, INVOLVED, NEGATIVE, NEUTRAL, POSITIVE
+
+
+def to_lines(sample: Sample) -> Iterator[tuple[int, Line]]:
+    """The sample's sentences and the prompts before them, as the model reads them, with their places."""
+    said, roles, own = sample.conversation.utterances, sample.conversation.roles, set(sample.places)
+    pronoun = find_pronoun([said[place].text for place in sample.places])
+    view = View(sample.names, sample.number, pronoun)
+    for place, each in enumerate(said):
+        role = Role.PARENT if place in own else Role.INTERVIEWER
+        if (place in own or (place + 1 in own and roles[each.speaker] is Role.INTERVIEWER)) and (
+            phrase := view.to_phrase(each.text)
+        ):
+            yield place, Line(role.value, role, phrase)
+
+
+def _to_code(probabilities: Mapping[str, float], coder: str) -> Code:
+    """The likeliest kind of comment is chosen first, so that a complaint of doubtful strength is still a complaint."""
+    kind = max(
+        (POSITIVE, NEGATIVE, INVOLVED, NEUTRAL), key=lambda labels: sum(probabilities[label] for label in labels)
+    )
+    label, code = max(kind, key=probabilities.__getitem__), to_code(probabilities, coder)
+    runner_up = code.runner_up if label == code.label else code.label
+    return replace(code, label=label, confidence=round(probabilities[label], 3), runner_up=runner_up)
+
+
+def code_sample(sample: Sample, predictor: Predictor) -> Sample:
+    """A person's code is kept."""
+    lines, said = dict(to_lines(sample)), list(sample.conversation.utterances)
+    for place, probabilities in zip(lines, predictor.predict_labels(list(lines.values())), strict=True):
+        if probabilities and not ((code := said[place].code) and not code.by_model):
+            said[place] = replace(said[place], code=_to_code(probabilities, predictor.coder.name))
+    return replace(sample, conversation=replace(sample.conversation, utterances=tuple(said)))
+
+
+def keep_known_codes(conversation: Conversation) -> tuple[Conversation, bool]:
+    """Keep a person's codes if all are ours, and say whether any of theirs were set aside."""
+    given = [
+        said.code and not said.code.by_model and "".join(said.code.label.upper().split())
+        for said in conversation.utterances
+    ]
+    ours = CODES.keys() >= set(filter(None, given))
+    sentences = (
+        replace(said, code=replace(said.code, label=label) if said.code and label and ours else None)
+        for said, label in zip(conversation.utterances, given, strict=True)
+    )
+    return replace(conversation, utterances=tuple(sentences)), not ours

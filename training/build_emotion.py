@@ -1,0 +1,187 @@
+"""Rebuilds the model for speech samples from training/data/fmss. See docs/model.md."""
+
+import argparse
+import csv
+from collections import defaultdict
+from dataclasses import asdict, replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special
+from sklearn.linear_model import Ridge
+
+from dyadscope import Code, Conversation, Role, Speaker, Utterance
+from dyadscope.cli.progress import show_progress
+from dyadscope.learning.card import Card
+from dyadscope.learning.coder import Coder, Predictor
+from dyadscope.learning.export import write_model
+from dyadscope.learning.fine_tune import Settings, fine_tune
+from dyadscope.methods.emotion.coding import code_sample, to_lines
+from dyadscope.methods.emotion.measures import SCALES, describe_codes
+from dyadscope.methods.emotion.samples import Sample, to_samples
+from dyadscope.methods.emotion.scheme import DEFAULT_MODEL, LABELS, SCALE
+from dyadscope.methods.emotion.splitting import STATES, describe_steps, to_scores
+
+DATA = Path(__file__).resolve().parent / "data" / "fmss"
+SETTINGS = Settings(epochs=3, batch_lines=32, encoder_rate=1.8e-4, run_ons=0.08)
+KEPT_BACK = 6
+"""One rated interview in this many is not fine-tuned on. Those set the calibration and the intervals."""
+SPEAKERS = (Speaker("parent", Role.PARENT), Speaker("interviewer", Role.INTERVIEWER))
+RELATIONSHIPS = {"negative": -1, "neutral": 0, "positive": 1}
+
+Rated = tuple[Sample, dict[str, str]]
+
+
+def group(path: Path) -> dict[str, list[dict[str, str]]]:
+    rows = defaultdict(list)
+    for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()) if path.exists() else ():
+        rows[row["conversation"]].append(row)
+    return rows
+
+
+def load(path: Path) -> list[list[Rated]]:
+    """Each interview's samples, with their ratings. Loose sentences have none."""
+    interviews, ratings = [], group(path.with_stem(f"{path.stem}-ratings"))
+    for name, rows in group(path).items():
+        names = tuple(row["child"] for row in ratings[name]) or ("",)
+        abouts = {"both": "both"} | {child: f"t{number}" for number, child in enumerate(names, 1)}
+        said = (
+            Utterance(
+                row["speaker"], row["text"], code=Code(row["code"]) if row["code"] else None, about=abouts[row["child"]]
+            )
+            for row in rows
+        )
+        samples = to_samples(Conversation(name, SPEAKERS, tuple(said)), names, None, with_both=False)
+        interviews.append(list(zip(samples, ratings[name] or [{}], strict=True)))
+    return interviews
+
+
+def as_read(sample: Sample, rated: bool) -> Conversation:
+    """The sample in the words that the model gets. Loose sentences are about no one child, so they stay as written."""
+    said = sample.conversation.utterances
+    if not rated:
+        return sample.conversation
+    lines = (replace(said[place], text=" ".join(line.phrase) + ".") for place, line in to_lines(sample))
+    return replace(sample.conversation, utterances=tuple(lines))
+
+
+def vary(conversation: Conversation, random: Random) -> Conversation:
+    """Loose sentences are shuffled, so that a neighbour gives nothing away."""
+    said = conversation.utterances
+    loose = conversation.name.startswith("hard")
+    return replace(conversation, utterances=tuple(random.sample(said, len(said)))) if loose else conversation
+
+
+def fit_splitting(interviews: list[list[Rated]]) -> list[float]:
+    """Maximum likelihood, by the forward-backward algorithm."""
+    cases = []
+    for sample in (own[0][0] for own in interviews if len(own) == 2):
+        abouts = [said.about for said in sample.conversation.utterances]
+        last = next(int(about[1]) - 1 for about in abouts if about != "both")
+        path = [STATES.index((last, True))]
+        for about in abouts:
+            last = last if about == "both" else int(about[1]) - 1
+            path.append(STATES.index((last, about == "both")))
+        steps = describe_steps(sample.conversation, sample.names)
+        cases.append((steps, steps[np.arange(len(steps)), path[:-1], path[1:]].sum(axis=0)))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        total, slope = 0.25 * weights @ weights, 0.5 * weights
+        for steps, seen in cases:
+            scores, ahead, behind = to_scores(steps, weights), [np.array([-1e9, -1e9, 0, 0])], [np.zeros(4)]
+            for early, late in zip(scores, scores[::-1], strict=True):
+                ahead.append(np.logaddexp.reduce(ahead[-1][:, None] + early, axis=0))
+                behind.append(np.logaddexp.reduce(late + behind[-1], axis=1))
+            whole = special.logsumexp(ahead[-1])
+            shares = np.exp(np.array(ahead[:-1])[:, :, None] + scores + np.array(behind[-2::-1])[:, None] - whole)
+            total, slope = total + whole - seen @ weights, slope + np.tensordot(shares, steps, 3) - seen
+        return total, slope
+
+    return optimize.minimize(loss, np.zeros(len(cases[0][1])), jac=True, method="L-BFGS-B").x.round(3).tolist()
+
+
+def recode(sample: Sample, predictor: Predictor) -> Sample:
+    hidden = tuple(replace(said, code=None) for said in sample.conversation.utterances)
+    return code_sample(replace(sample, conversation=replace(sample.conversation, utterances=hidden)), predictor)
+
+
+def fit_temperature(unseen: list[Rated], predictor: Predictor) -> float:
+    logits, truth = [], []
+    for sample, _ in unseen:
+        places, lines = zip(*to_lines(sample), strict=True)
+        (described,) = predictor.describe(lines, with_inputs=False)
+        logits += list(described.logits)
+        truth += [
+            LABELS[Role.PARENT].index(sample.conversation.utterances[places[i]].code.label) for i in described.lines
+        ]
+    print(f"Sentences kept back: accuracy {(np.argmax(logits, axis=1) == truth).mean():.3f}")
+    best = optimize.minimize_scalar(
+        lambda heat: -special.log_softmax(np.array(logits) / heat, axis=1)[np.arange(len(truth)), truth].sum(),
+        bounds=(0.5, 4),
+    )
+    return round(float(best.x), 2)
+
+
+def fit_scales(seen: list[Rated], unseen: list[Rated], predictor: Predictor) -> dict[str, Any]:
+    """A margin covers 90% of the errors on the interviews that were kept back, each left out of the fit in turn."""
+    features = np.array([describe_codes(recode(sample, predictor)) for sample, _ in seen + unseen])
+    weights, scales = np.repeat([1, 3], [len(seen), len(unseen)]), {}
+    for name in SCALES:
+        truth = np.array([float(RELATIONSHIPS.get(row[name], row[name])) for _, row in seen + unseen])
+        # The ends of a scale also hold all that lies beyond them.
+        targets = truth + 0.4 * (truth == truth.max()) - 0.4 * (truth == truth.min())
+        ends, errors = SCALE if name != "relationship" else (-1, 1), []
+        for i in range(len(seen), len(truth)):
+            model = Ridge(10).fit(features, targets, weights * (np.arange(len(truth)) != i))
+            errors.append(abs(np.clip(model.predict(features[[i]])[0], *ends) - truth[i]))
+        model, margin = (
+            Ridge(10).fit(features, targets, weights),
+            np.quantile(errors, min(0.9 * (1 + 1 / len(errors)), 1)),
+        )
+        scales[name] = {
+            "weights": model.coef_.round(4).tolist(),
+            "bias": round(model.intercept_, 4),
+            "margin": round(margin, 2),
+        }
+        print(f"{name}: mean error {np.mean(errors):.2f}, margin {margin:.2f}")
+    return scales
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=DEFAULT_MODEL, help="the model folder (default: the package's)")
+    parser.add_argument("--keep-network", action="store_true", help="fit only the scales and the splitting again")
+    options = parser.parse_args()
+
+    interviews = [each for path in sorted(DATA.glob("*.csv")) if "ratings" not in path.stem for each in load(path)]
+    back = [bool(own[0][1]) and i % KEPT_BACK == 3 for i, own in enumerate(interviews)]
+    seen, unseen = (
+        [each for own, kept in zip(interviews, back, strict=True) if kept == side for each in own]
+        for side in (False, True)
+    )
+    if not options.keep_network:
+        with show_progress() as progress:
+            conversations = [as_read(sample, bool(row)) for sample, row in seen]
+            write_model(fine_tune(conversations, LABELS, SETTINGS, vary=vary, progress=progress), options.out)
+    sentences = sum(len(sample.places) for sample, _ in seen + unseen)
+    card = Card(
+        "emotion-1",
+        {role.value: list(labels) for role, labels in LABELS.items()},
+        SETTINGS.base,
+        f"{sentences:,} sentences of invented speech samples, model-written and model-labelled; no real ratings",
+        "held-out invented samples, not yet trained raters",
+        kind="emotion",
+        readable_text="Its training text is invented.",
+    )
+    card.write(options.out)
+    (card := replace(card, temperature=fit_temperature(unseen, Predictor(Coder(options.out))))).write(options.out)
+    scales = fit_scales([each for each in seen if each[1]], unseen, Predictor(Coder(options.out)))
+    replace(card, settings={**asdict(SETTINGS), "scales": scales, "splitting": fit_splitting(interviews)}).write(
+        options.out
+    )
+
+
+if __name__ == "__main__":
+    main()

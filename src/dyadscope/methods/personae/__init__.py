@@ -1,0 +1,1 @@
+"""Personae: the stories in a conversation, their characters, the model that groups them, and the alliance."""

@@ -1,0 +1,130 @@
+"""Characters as bags of relations and words, in the arrays that the sampler reads."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from dyadscope.conversation import Conversation, Role
+from dyadscope.methods.personae.characters import OTHER, SELF
+from dyadscope.methods.personae.reading import Parsed
+from dyadscope.methods.personae.relations import POSSESSION
+
+Ints = NDArray[np.int32]
+
+LEAST_TUPLES = 3
+MOST_WORDS = 1000
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of a speaker's talk counts, and whether a character is one per story or per conversation."""
+
+    all_speech: bool = False
+    by_story: bool = False
+    possessions: bool = False
+
+
+class Character(NamedTuple):
+    """As one speaker tells of them. `conversation` is a place in the corpus, and `story` is 0 for all of them."""
+
+    conversation: int
+    speaker: str
+    role: Role
+    name: str
+    story: int
+    sentences: Ints
+    relations: Ints
+    words: Sequence[str]
+
+
+class Bags(NamedTuple):
+    """Character `e`'s tuples in relation `r` are `words[starts[e, r]:starts[e, r + 1]]`. Documents count from 0."""
+
+    words: Ints
+    starts: Ints
+    documents: Ints
+    vocabulary: int
+
+    @property
+    def relations(self) -> int:
+        return int(self.starts.shape[1]) - 1
+
+    @property
+    def sizes(self) -> Ints:
+        return np.asarray(self.starts[:, -1] - self.starts[:, 0])
+
+    def to_counts(self) -> sparse.csr_array:
+        """By character, then relation and word."""
+        cells = np.repeat(np.arange(self.starts.size - len(self.starts)), np.diff(self.starts).ravel())
+        places = cells // self.relations, cells % self.relations * self.vocabulary + self.words
+        return sparse.csr_array(
+            (np.ones(len(cells)), places), shape=(len(self.starts), self.relations * self.vocabulary)
+        )
+
+
+def find_characters(
+    number: int, conversation: Conversation, parsed: Parsed, selection: Selection
+) -> Iterator[Character]:
+    """Each speaker has a self and an other, even with nothing said of them."""
+    stories, speakers = (
+        parsed.sentences[:, 3].tolist(),
+        [conversation.utterances[i].speaker for i in parsed.sentences[:, 0].tolist()],
+    )
+    rows: dict[tuple[str, int, str], list[int]] = defaultdict(list)
+    for row, (sentence, name, relation, _) in enumerate(parsed.tuples.tolist()):
+        if (stories[sentence] or selection.all_speech) and (relation != POSSESSION or selection.possessions):
+            rows[speakers[sentence], stories[sentence] * selection.by_story, parsed.strings[name]].append(row)
+    for speaker in conversation.speakers:
+        own = [key for key in rows if key[0] == speaker.name]
+        main = [(speaker.name, 0, name) for name in (SELF, OTHER) if not (selection.by_story and own)]
+        for key in sorted(dict.fromkeys([*main, *own]), key=lambda key: (key[1], key[2] != SELF, key[2] != OTHER)):
+            if speaker.role and speaker.role is not Role.OTHER:
+                sentences, _, relations, words = parsed.tuples[rows.get(key, [])].T
+                yield Character(
+                    number,
+                    speaker.name,
+                    speaker.role,
+                    key[2],
+                    key[1],
+                    sentences,
+                    relations,
+                    [parsed.strings[word] for word in words.tolist()],
+                )
+
+
+def choose_words(characters: Sequence[Character]) -> list[str]:
+    """The commonest words that two or more conversations use, or that a lone conversation does."""
+    counts = Counter(word for each in characters for word in each.words)
+    users = Counter(word for _, word in {(each.conversation, word) for each in characters for word in each.words})
+    least = 2 if len({each.conversation for each in characters if each.words}) >= 10 else 1
+    return sorted((word for word in counts if users[word] >= least), key=lambda word: (-counts[word], word))[
+        :MOST_WORDS
+    ]
+
+
+def to_bags(characters: Sequence[Character], vocabulary: Sequence[str], relations: int) -> tuple[Bags, list[int]]:
+    """Also gives the characters that have enough known words to be in them."""
+    numbers, kept, words, sizes = {word: i for i, word in enumerate(vocabulary)}, [], [], []
+    for place, each in enumerate(characters):
+        own = np.array([numbers.get(word, -1) for word in each.words], np.int32)
+        if (known := own >= 0).sum() >= LEAST_TUPLES:
+            kept.append(place)
+            words.append(own[known][np.argsort(each.relations[known], kind="stable")])
+            sizes.append(np.bincount(each.relations[known], minlength=relations))
+    documents = {key: i for i, key in enumerate(dict.fromkeys(characters[place][:2] for place in kept))}
+    owners = np.array([documents[characters[place][:2]] for place in kept], np.int32)
+    return from_sizes(
+        np.concatenate([np.zeros(0, np.int32), *words]), np.reshape(sizes, (-1, relations)), owners, len(vocabulary)
+    ), kept
+
+
+def from_sizes(words: Ints, sizes: Ints, documents: Ints, vocabulary: int) -> Bags:
+    """`sizes` has the number of tuples by character and relation, and `words` is in that order."""
+    ends = np.cumsum(sizes).reshape(sizes.shape)
+    starts = np.column_stack([ends[:, 0] - sizes[:, 0], ends])
+    return Bags(words.astype(np.int32), starts.astype(np.int32), documents.astype(np.int32), vocabulary)

@@ -46,12 +46,15 @@ def show(measure: str, value: str, target: str = "", met: bool | None = None) ->
 
 
 def measure(command: list[str]) -> tuple[float, float]:
-    """A command's seconds, and its peak memory in MB."""
+    """A command's seconds, and the peak memory in MB of it and its workers."""
     start, peak = time.perf_counter(), 0
+    looked, workers = start, []
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while True:
         with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
+            if time.perf_counter() > looked + 1:  # Listing processes is slow enough to disturb a short run.
+                workers, looked = process.children(recursive=True), time.perf_counter()
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *workers)))
         with suppress(psutil.TimeoutExpired):
             if status := process.wait(0.01):
                 sys.exit(f"{' '.join(command)} failed with status {status}.")

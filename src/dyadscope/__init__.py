@@ -9,31 +9,55 @@ from typing import TYPE_CHECKING, Any
 from dyadscope.conversation import Code, Conversation, InputError, Role, Speaker, Utterance
 
 if TYPE_CHECKING:
+    from dyadscope.api.agreeing import agree
     from dyadscope.api.coding import code
+    from dyadscope.api.comparing import compare
     from dyadscope.api.converting import convert
+    from dyadscope.api.evaluating import evaluate
+    from dyadscope.api.expressed_emotion import emotion
     from dyadscope.api.hearing import Speech
+    from dyadscope.api.narratives import personae
+    from dyadscope.api.rating import rate
     from dyadscope.api.result import Result
+    from dyadscope.api.training import train
     from dyadscope.api.transcribing import fetch, transcribe
     from dyadscope.methods.dpics.sheet import Sheet
+    from dyadscope.report.document import Report
 
 __all__ = [
     "Code",
     "Conversation",
     "InputError",
+    "Report",
     "Result",
     "Role",
     "Sheet",
     "Speaker",
     "Speech",
     "Utterance",
+    "agree",
     "code",
+    "compare",
     "convert",
+    "emotion",
+    "evaluate",
     "fetch",
+    "personae",
+    "rate",
+    "train",
     "transcribe",
 ]
 
 _HOMES = {
     "code": "api.coding",
+    "train": "api.training",
+    "evaluate": "api.evaluating",
+    "compare": "api.comparing",
+    "emotion": "api.expressed_emotion",
+    "rate": "api.rating",
+    "personae": "api.narratives",
+    "agree": "api.agreeing",
+    "Report": "report.document",
     "convert": "api.converting",
     "transcribe": "api.transcribing",
     "fetch": "api.transcribing",

@@ -45,6 +45,7 @@ class Batch:
     inputs: list[Path] = field(default_factory=list)
     conversations: list[Conversation] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
+    _said: int = 0
 
     def _attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
         try:
@@ -80,8 +81,8 @@ class Batch:
         typed = read(Path(self.speech.text), options=self.options)[0] if self.speech.text else None
         return [self.speech.hear(path, name, typed)]
 
-    def load(self, inputs: Sequence[Input], rttm: AnyPath | None = None) -> None:
-        """An RTTM file beside a transcript of the same name gives that one its speakers."""
+    def load(self, inputs: Sequence[Input], rttm: AnyPath | None = None, tables: Sequence[Path] = ()) -> None:
+        """An RTTM file beside a transcript of the same name gives that one its speakers. `tables` are not read."""
         check_columns(self.options.columns)
         given = [item.conversations if isinstance(item, Result) else item for item in inputs]
         items = [
@@ -89,10 +90,11 @@ class Batch:
         ]
         self.conversations = [item for item in items if isinstance(item, Conversation)]
         files = self._find_files(item for item in items if not isinstance(item, Conversation))
+        files = [path for path in files if path.resolve() not in {table.resolve() for table in tables}]
         text = self.speech.text if self.speech else None
         if text and (len(files) != 1 or (self.transcripts and not is_recording(files[0]))):
             raise InputError("--text is the transcript of one recording. Give that recording, and no other file.")
-        others = [rttm, text, *(conversation.source for conversation in self.conversations)]
+        others = [rttm, text, *tables, *(conversation.source for conversation in self.conversations)]
         self.inputs = [*files, *(Path(other) for other in others if other)]
         turns = {(path.parent, path.stem): path for path in files if path.suffix.lower() == ".rttm"}
         pairs = {
@@ -136,8 +138,9 @@ class Batch:
             outcomes = list(pool.map(attempt, self.conversations))
         done = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
         self.failures += [outcome for outcome in outcomes if isinstance(outcome, InputError)]
-        for error in self.failures if done else self.failures[:-1]:
+        for error in self.failures[self._said : None if done else -1]:
             logger.error("%s", error)
+        self._said = len(self.failures)
         if not done:
             raise self.failures[-1] if self.failures else InputError("no file was given.")
         return done

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
 from typing import Literal
 
 from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
+from dyadscope.api.coders import check_roles, load_coder
 from dyadscope.api.hearing import Speech
 from dyadscope.api.result import Result
 from dyadscope.conversation import Conversation, InputError, Role, Utterance
@@ -14,28 +13,16 @@ from dyadscope.conversation.clock import parse_time
 from dyadscope.features.language import is_plainly_foreign
 from dyadscope.features.text import to_phrase
 from dyadscope.formats.source import ReadOptions
-from dyadscope.learning.coder import Coder, Predictor
+from dyadscope.learning.coder import Coder
 from dyadscope.methods.dpics.coding import code_units
 from dyadscope.methods.dpics.given import check_given
 from dyadscope.methods.dpics.goals import Goals
 from dyadscope.methods.dpics.observation import Situation, Stretch
 from dyadscope.methods.dpics.responses import find_responses
-from dyadscope.methods.dpics.scheme import DEFAULT_MODEL, LABELS, to_eight
+from dyadscope.methods.dpics.scheme import to_eight
 from dyadscope.methods.dpics.sheet import Sheet, to_sheets
 from dyadscope.methods.dpics.units import cut_units
 from dyadscope.roles import assign_roles
-
-
-@lru_cache(maxsize=1)
-def _load_default() -> Coder:
-    return Coder(DEFAULT_MODEL)
-
-
-def _load(model: AnyPath | None) -> Coder:
-    coder = _load_default() if model is None else Coder(Path(model))
-    if any(set(coder.card.labels.get(role, ())) != set(labels) for role, labels in LABELS.items()):
-        raise InputError("this model does not give DPICS codes.", file=str(model))
-    return coder
 
 
 def _to_ms(time: float | str | None, option: str) -> int | None:
@@ -111,6 +98,8 @@ def code(
 ) -> Result:
     """Code transcripts or recordings with DPICS, and make a sheet for each caregiver.
 
+    A `model` of another scheme codes the input's rows as they are, and makes no sheet.
+
     `files` are files, folders, wildcards or conversations. `start` and `end` are seconds, or text such as
     "1:30". The other options are those of the command; see docs/reference.md.
 
@@ -123,12 +112,17 @@ def code(
         raise InputError('units must be "cut" or "given", and classes 8 or 10.')
     stretch = Stretch(_to_ms(start, "start"), _to_ms(end, "end"), minutes)
     scoring = Situation.from_name(situation), stretch, Goals.from_mapping(goals or {})
-    chosen, predictor = to_roles(roles), Predictor(_load(model))
+    chosen, (card, label, predictor) = to_roles(roles), load_coder(model)
     batch = Batch(ReadOptions(columns or {}, tuple(tiers)), speech or Speech())
     batch.load(files, rttm)
     batch.check_speakers(chosen)
 
     def work(conversation: Conversation) -> tuple[Conversation, list[Sheet]]:
+        if predictor is None:
+            conversation = label(assign_roles(conversation, to_roles(card.speakers) | chosen, swap=swap))
+            check_roles(conversation, card)
+            report_notices(conversation)
+            return conversation, []
         conversation = check_given(_find_dyad(conversation, chosen, swap, predictor.coder))
         conversation = cut_units(conversation, predictor, given=units == "given")
         conversation = find_responses(code_units(conversation, predictor))
@@ -141,7 +135,7 @@ def code(
         tuple(conversation for conversation, _ in done),
         tuple(sheet for _, sheets in done for sheet in sheets),
         tuple(batch.failures),
-        predictor.coder.card,
+        card,
         classes,
         tuple(batch.inputs),
         batch.options,

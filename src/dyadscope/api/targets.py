@@ -1,4 +1,4 @@
-"""The formats that can be written. The command line checks these before it starts any work."""
+"""The formats that can be written, and the presets. The command line checks these before it starts any work."""
 
 from pathlib import Path
 
@@ -22,6 +22,7 @@ SUFFIXES = {
     "datavyu": ".csv",
     "summary": ".csv",
 }
+PRESETS = ("lin2023", "mirheidari2022", "martinez2019")
 
 
 def is_folder(path: Path, to: str | None) -> bool:

@@ -11,7 +11,7 @@ from dyadscope.api.result import Result
 from dyadscope.api.targets import SUFFIXES, choose_format, is_folder
 from dyadscope.conversation import Conversation, InputError
 from dyadscope.formats import audacity, captions, chat_writer, elan_writer, observation_tools, textgrid, typed
-from dyadscope.formats.delimited import to_delimited
+from dyadscope.formats.delimited import to_delimited, to_file_bytes
 from dyadscope.formats.excel import to_excel
 from dyadscope.formats.reading import detect
 from dyadscope.formats.saving import check_corrections, check_targets, save
@@ -38,22 +38,18 @@ _ONE_CONVERSATION: dict[str, Callable[[Conversation], str | bytes]] = {
 _COPIES = {"elan": elan_writer.copy_elan, "chat": chat_writer.copy_chat}
 
 
-def _for_excel(text: str) -> bytes:
-    """Excel takes a table for UTF-8 only if it has a byte-order mark. Plain ASCII needs none."""
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
-
-
 def _need_card(result: Result, what: str) -> Card:
-    if result.card is None:
-        raise InputError(f"{what} holds DPICS sheets, so it comes from `dyadscope code`, not `convert`.")
+    if result.card is None or not result.sheets:
+        raise InputError(f"{what} holds DPICS sheets, so it comes from `dyadscope code` with a DPICS model.")
     return result.card
 
 
 def _to_method(result: Result) -> tables.Table:
     rows: tables.Table = [("item", "value"), ("dyadscope version", version("dyadscope"))]
     if card := result.card:
+        dpics = f"DPICS, by the rules of its third edition; {result.classes} parent classes"
         rows += [
-            ("scheme", f"DPICS, by the rules of its third edition; {result.classes} parent classes"),
+            ("scheme", dpics if result.sheets else "The model's own"),
             ("model", wording.describe_model(card)),
             ("trained on", card.trained_on),
             ("doubtful", f"A model's code with a confidence under {DOUBT}"),
@@ -75,7 +71,7 @@ def _to_method(result: Result) -> tables.Table:
 def _to_shared_files(result: Result, kind: str, path: Path) -> Iterator[tuple[Path, str | bytes]]:
     """The formats that hold every conversation in one file."""
     if kind in ("csv", "tsv"):
-        yield path, _for_excel(to_delimited(to_table(result.conversations), "," if kind == "csv" else "\t"))
+        yield path, to_file_bytes(to_delimited(to_table(result.conversations), "," if kind == "csv" else "\t"))
     elif kind == "json":
         yield path, result.to_json()
     elif kind == "html":
@@ -103,7 +99,7 @@ def _to_own_file(conversation: Conversation, kind: str, result: Result) -> str |
     return _ONE_CONVERSATION[kind](conversation)
 
 
-def _to_file_names(conversations: tuple[Conversation, ...]) -> list[str]:
+def to_file_names(conversations: tuple[Conversation, ...]) -> list[str]:
     """Names that stay inside the folder, and differ even where the disk ignores letter case."""
     names: dict[str, str] = {}
     for number, conversation in enumerate(conversations, 1):
@@ -138,7 +134,7 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
         stem = "summary" if kind == "summary" else "dyadscope"
         files = list(_to_shared_files(result, kind, path / f"{stem}{SUFFIXES[kind]}" if in_folder else path))
     elif in_folder or len(result.conversations) == 1:
-        names = _to_file_names(result.conversations)
+        names = to_file_names(result.conversations)
         paths = [path / f"{name}{SUFFIXES[kind]}" for name in names] if in_folder else [path]
         files = []
         for each, conversation in zip(paths, result.conversations, strict=True):
@@ -154,7 +150,7 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
         )
     _report_losses(result, kind)
     check_targets([each for each, _ in files], result.inputs)
-    check_corrections([each for each, _ in files if not each.stem.endswith("_dictionary")], result.conversations)
+    check_corrections([each for each, _ in files[: 1 if kind == "summary" else None]], result.conversations)
     for each, content in files:
         save(each, content if isinstance(content, bytes) else content.encode())
     if failures:

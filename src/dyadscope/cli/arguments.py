@@ -1,54 +1,30 @@
 """The command's options. Each has the name of the Python function's keyword, or is about the output."""
 
 import argparse
-from typing import Any, NoReturn
 
 from dyadscope.api.targets import SUFFIXES
+from dyadscope.cli.options import Pairs, Parser, add_columns, add_format, add_roles, number, split_list
+from dyadscope.cli.research import add_research
 from dyadscope.models.catalogue import DEFAULT_WHISPER
 
 _WHISPER_HELP = f"a Whisper size, hub name or folder (default: {DEFAULT_WHISPER})"
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"dyadscope: {message}. See `{self.prog} --help`.\n")
-
-
-class _Pairs(argparse.Action):
-    """Collects repeated NAME=VALUE options into a dictionary."""
-
-    def __call__(
-        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, text: Any, _: Any = None
-    ) -> None:
-        name, _, value = text.partition("=") if self.dest == "columns" else text.rpartition("=")
-        if not name or not value:
-            parser.error(f'{self.option_strings[0]} takes {self.metavar}, not "{text}"')
-        setattr(namespace, self.dest, (getattr(namespace, self.dest) or {}) | {name.strip(): value.strip()})
-
-
-def number(text: str) -> float:
-    return float(text.replace(",", "."))
-
-
-def _split_terms(text: str) -> list[str]:
-    return [term.strip() for term in text.split(",") if term.strip()]
-
-
 def _add_common(parser: argparse.ArgumentParser, files: str, *, swap: bool = True) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help=f"{files}, a folder or a wildcard")
     add = parser.add_argument_group("who is who").add_argument
-    add("--speaker", dest="roles", action=_Pairs, metavar="NAME=ROLE", help="set a role, such as parent or child")
+    add_roles(add)
     if swap:
         add("--swap", action="store_true", help="exchange the roles of the two main speakers")
     add = parser.add_argument_group("output").add_argument
-    add("--format", type=str.lower, choices=("view", "csv", "json"), default="view", help="what to print")
+    add_format(add)
     add("--out", action="append", default=[], metavar="PATH", help="write a file, such as a .xlsx; may be repeated")
     add("--to", type=str.lower, metavar="FORMAT", help=f"if not the suffix of --out: {', '.join(SUFFIXES)}")
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("transcripts").add_argument
-    add("--column", dest="columns", action=_Pairs, metavar="OURS=YOURS", help="name a column, as in text=Said")
+    add_columns(add)
     add("--tier", dest="tiers", action="append", default=[], metavar="NAME", help="read only this ELAN or Praat tier")
     add("--rttm", metavar="FILE", help="take the speakers from an RTTM file")
 
@@ -56,7 +32,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 def _add_speech(parser: argparse.ArgumentParser, model_option: str) -> None:
     add = parser.add_argument_group("recordings").add_argument
     add("--speakers", type=int, metavar="N", help="the number of voices, if you know it")
-    add("--terms", type=_split_terms, action="extend", default=[], metavar="A,B", help="names and words to expect")
+    add("--terms", type=split_list, action="extend", default=[], metavar="A,B", help="names and words to expect")
     add("--text", metavar="FILE", help="a typed transcript, whose words are kept and timed")
     add(model_option, default=DEFAULT_WHISPER, metavar="NAME", help=_WHISPER_HELP)
     add("--models", metavar="DIR", help="the folder that `dyadscope fetch` filled")
@@ -76,7 +52,7 @@ def _add_coding(parser: argparse.ArgumentParser) -> None:
     add(
         "--goal",
         dest="goals",
-        action=_Pairs,
+        action=Pairs,
         metavar="NAME=N",
         help="change a goal: lp=10, rf=10, bd=10, avoid=3, quiet=0.75",
     )
@@ -88,7 +64,7 @@ def _add_coding(parser: argparse.ArgumentParser) -> None:
 
 
 def to_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="dyadscope", description="Codes parent-child conversations, on your own computer.")
+    parser = Parser(prog="dyadscope", description="Codes clinical conversations, on your own computer.")
     parser.add_argument("--version", action="store_true", help="show the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
@@ -108,7 +84,8 @@ def to_parser() -> argparse.ArgumentParser:
     convert = add_command("convert", "write a transcript in another format", "call.vtt --out call.xlsx")
     _add_common(convert, "a transcript", swap=False)
     _add_reading(convert)
-    fetch = add_command("fetch", "download the models for recordings, to use with no network", "--out models")
+    add_research(add_command)
+    fetch = add_command("fetch", "download the pretrained models, to use with no network", "--out models")
     fetch.add_argument("--out", metavar="DIR", help="the folder to fill (default: dyadscope's own)")
     fetch.add_argument("--model", default=DEFAULT_WHISPER, metavar="NAME", help=_WHISPER_HELP)
     return parser

@@ -17,7 +17,7 @@ from dyadscope.cli.progress import show_progress
 from dyadscope.conversation import InputError
 
 
-def _show(result: dyadscope.Result, transcript: bool) -> None:
+def _show(result: dyadscope.Result, transcript: bool, written: bool) -> None:
     from rich.console import Console, Group
     from rich.text import Text
 
@@ -27,13 +27,13 @@ def _show(result: dyadscope.Result, transcript: bool) -> None:
     for conversation, sheets in result.with_sheets():
         if sheets or conversation.length_ms or len(result.conversations) > 1:
             console.print(Group(*terminal.to_speakers(conversation)))
-        if transcript:
+        if transcript or (result.card and not sheets and not written):
             print(terminal.transcript_to_text(conversation), end="\n\n")
         for sheet in sheets:
             console.print(Group(*terminal.to_view(sheet, result.classes)))
     if result.card:
         console.print(Text(wording.describe_model(result.card)))
-        if not transcript:
+        if result.sheets and not transcript:
             console.print(Text("To see each line's code, add --transcript or --out report.html.", style="dim"))
 
 
@@ -54,6 +54,20 @@ def _call(command: str, files: list[str], keep: Path | None, options: dict[str, 
         return dyadscope.code(*files, speech=speech, **options)
 
 
+def _say_written(files: list[Path], target: str | Path) -> None:
+    print(
+        f"Wrote {' and '.join(map(str, files)) if len(files) < 3 else f'{len(files)} files in {target}'}",
+        file=sys.stderr,
+    )
+
+
+def _print_data(result: dyadscope.Result | dyadscope.Report, format: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Scripts get UTF-8 on Windows too.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    sys.stdout.write(result.to_csv() if format == "csv" else result.to_json())
+    sys.stdout.flush()
+
+
 def _run(command: str, files: list[str], out: list[str], to: str | None, format: str, **options: Any) -> int:
     if to and not out:
         raise InputError("--to is the format for --out. Add --out with a file or folder.")
@@ -62,19 +76,45 @@ def _run(command: str, files: list[str], out: list[str], to: str | None, format:
     transcript = options.pop("transcript", not out)
     result = _call(command, files, _find_folder(out[0], to) if out else None, options)
     for target in out:
-        written = result.write(target, to=to)
-        print(
-            f"Wrote {' and '.join(map(str, written)) if len(written) < 3 else f'{len(written)} files in {target}'}",
-            file=sys.stderr,
-        )
+        _say_written(result.write(target, to=to), target)
     if format != "view":
-        if isinstance(sys.stdout, io.TextIOWrapper):  # Scripts get UTF-8 on Windows too.
-            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-        sys.stdout.write(result.to_csv() if format == "csv" else result.to_json())
+        _print_data(result, format)
     elif command != "convert" or transcript:
-        _show(result, transcript)
+        _show(result, transcript, bool(out))
     sys.stdout.flush()
     return 1 if result.failures else 0
+
+
+def _report(command: str, files: list[str], format: str, **options: Any) -> int:
+    """Run a command that gives a `Report`. Slow features are kept in the first output folder."""
+    from rich.console import Console, Group
+
+    from dyadscope.report import document_files, terminal
+
+    targets = [Path(target).expanduser() for target in options.pop("reports")]
+    folders = [target for target in targets if document_files.is_folder(target)]
+    options = {name: value for name, value in options.items() if value not in (None, [])}
+    with show_progress() as progress:
+        if command != "agree":
+            if command not in ("evaluate", "emotion") and folders:
+                options.setdefault("cache", folders[0] / ".cache")
+            keep = folders[0] if folders else targets[0].parent if targets else None
+            models = options.pop("models", None) if command == "emotion" else options.get("models")
+            settings = {name: options.pop(name, None) for name in ("speakers", "text")}
+            speech = dyadscope.Speech(
+                terms=options.get("children", ()), models=models, keep=keep, progress=progress, **settings
+            )
+            options |= {"speech": speech, "progress": progress}
+        report = getattr(dyadscope, command)(*files, **options)
+        for target in targets:
+            _say_written(report.write(target), target)
+    if format == "view":
+        Console(highlight=False).print(Group(*terminal.report_to_view(report)))
+        if not targets and command != "train":
+            print("\nFor every table and figure, add --out with a folder or a .html file.")
+    else:
+        _print_data(report, format)
+    return 1 if report.failures else 0
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -93,7 +133,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="dyadscope: %(message)s")
     try:
         if options["command"] != "fetch":
-            return _run(**options)
+            return _report(**options) if "reports" in options else _run(**options)
         print(f"The models are in {dyadscope.fetch(options['out'], model=options['model'])}")
         return 0
     except InputError as error:

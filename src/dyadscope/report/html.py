@@ -13,7 +13,7 @@ from dyadscope.report import wording
 from dyadscope.report.timeline import to_timeline
 
 
-def to_html(coded: Iterable[tuple[Conversation, Sequence[Sheet]]], card: Card, classes: int) -> str:
+def render(template: str, **values: object) -> str:
     environment = Environment(
         loader=PackageLoader("dyadscope.report"),
         autoescape=True,
@@ -21,7 +21,12 @@ def to_html(coded: Iterable[tuple[Conversation, Sequence[Sheet]]], card: Card, c
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("report.html").render(
+    return environment.get_template(template).render(**values)
+
+
+def to_html(coded: Iterable[tuple[Conversation, Sequence[Sheet]]], card: Card, classes: int) -> str:
+    return render(
+        "report.html",
         coded=list(coded),
         card=card,
         classes=classes,

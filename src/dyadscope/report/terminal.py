@@ -12,7 +12,7 @@ from dyadscope.conversation import Conversation
 from dyadscope.conversation.clock import to_clock
 from dyadscope.methods.dpics.scheme import DOUBT, is_doubtful
 from dyadscope.methods.dpics.sheet import Sheet
-from dyadscope.report import wording
+from dyadscope.report import document, wording
 
 _STYLES = {"met": "bold green", "not met": "bold red", "uncertain": "bold yellow", "not scored": "bold"}
 
@@ -57,6 +57,18 @@ def to_speakers(conversation: Conversation) -> Iterator[RenderableType]:
         swap = "--swap, or " * (len(conversation.speakers) > 1)
         yield Text(f'If that is wrong, add {swap}for example --speaker "NAME=parent".', style="dim")
     yield ""
+
+
+def report_to_view(report: document.Report) -> Iterator[RenderableType]:
+    yield Rule(Text(report.title, style="bold"), align="left")
+    yield from map(Text, report.summary)
+    for part in report.parts:
+        if not isinstance(part, document.Figure) and part.brief:
+            yield from ("", Text(part.title, style="bold"))
+            if isinstance(part, document.Table):
+                yield _to_table(part.header, ([*map(document.to_text, row)] for row in part.rows), part.numeric)
+            if note := part.note if isinstance(part, document.Table) else part.text:
+                yield Text(note, style="dim" * isinstance(part, document.Table))
 
 
 def to_view(sheet: Sheet, classes: int) -> Iterator[RenderableType]:

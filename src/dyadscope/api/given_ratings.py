@@ -1,0 +1,167 @@
+"""Joins a table's ratings to the subjects that they are about."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from dyadscope.api.corpus import Corpus, list_some
+from dyadscope.api.plan import Plan
+from dyadscope.api.subjects import Settings, Subjects
+from dyadscope.conversation import InputError
+from dyadscope.formats import visits
+from dyadscope.formats.records import Record, Records, to_key
+from dyadscope.learning.coded_lines import MOST_CODES, to_spelling_key
+from dyadscope.learning.comparison import Task
+from dyadscope.learning.folds import find_groups
+from dyadscope.learning.metrics import Classes, Ratings
+from dyadscope.learning.rater import Target
+from dyadscope.methods.emotion.measures import to_class
+from dyadscope.methods.emotion.scheme import SCALE, WARMTH_CLASSES
+
+LEAST_RATED = 10
+
+
+@dataclass
+class Rated:
+    """`given` has each subject's ratings, one per rater. `previous` is the client's rating before, or NaN."""
+
+    subjects: Subjects
+    target: Target
+    given: list[list[float]]
+    previous: list[float]
+
+    @property
+    def names(self) -> list[str]:
+        pairs = zip(self.subjects.conversations, self.subjects.children, strict=True)
+        return [to_subject_name(each.name, child) for each, child in pairs]
+
+
+def to_subject_name(conversation: str, child: str) -> str:
+    return f"{conversation}: {child}" if child else conversation
+
+
+def _to_visits(table: Records) -> list[list[tuple[float, list[Record]]]]:
+    """Each client's visits in order, with their rows."""
+    dated = [row for row in table.rows if row.cells.keys() >= {"client", "visit"}]
+    order = visits.to_order(row.cells["visit"] for row in dated)
+    clients: dict[str, dict[float, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for row in dated:
+        clients[to_key(row.cells["client"])][order[row.cells["visit"]]].append(row)
+    return [sorted(own.items(), key=lambda visit: visit[0]) for own in clients.values()]
+
+
+def _find_neighbours(table: Records, plan: Plan) -> tuple[dict[int, list[Record]], dict[int, list[Record]]]:
+    """By a row's line: the rows with its visit's rating, and those with the rating of the visit before."""
+    if plan.timing == "before" and not {"client", "visit"} <= set(table.columns):
+        raise InputError('--timing before needs the columns "client" and "visit".', file=table.path)
+    own = {row.line: [row] * (plan.timing != "before") for row in table.rows}
+    earlier: dict[int, list[Record]] = defaultdict(list)
+    for client in _to_visits(table):
+        for (one, first), (two, second) in pairwise(client):
+            # After a visit that has no row, a rating is about that one.
+            follows = two - one <= 1 or visits.to_number(first[0].cells["visit"]) is None
+            own |= {row.line: second * follows for row in first} if plan.timing == "before" else {}
+            earlier |= {row.line: second if plan.timing == "before" else first for row in second}
+    return own, earlier
+
+
+def _is_numeric(table: Records, column: str) -> bool:
+    """A column of numbers with a slip in it is still one, and the slip is then named."""
+    cells = [row.cells[column] for row in table.rows if column in row.cells]
+    return 2 * sum(cell.replace(",", ".").lstrip("-+").replace(".", "", 1).isdecimal() for cell in cells) > len(cells)
+
+
+def _check_scale(table: Records, column: str, plan: Plan, is_sample: bool) -> None:
+    """Without a stated scale, a code for "missing" such as 99 or -9 is told by how far out it lies."""
+    numbers = [(number, row) for row in table.rows if (number := row.to_number(column)) is not None]
+    scale = plan.scale or (SCALE if is_sample and column in ("warmth", "negativity") else ())
+    low, high = np.percentile([number for number, _ in numbers], [15, 85])
+    for number, row in numbers:
+        if scale and not scale[0] <= number <= scale[1]:
+            raise row.error(
+                f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. Correct it, or give --scale."
+            )
+        if not scale and max(low - number, number - high) > 5 * max(high - low, 1):
+            raise row.error(
+                f"the {column} {number:g} is far from all the others. Clear it if it is missing, or give --scale."
+            )
+
+
+def _to_categories(rows: Sequence[Sequence[Record]], column: str, known: Sequence[str]) -> tuple[list[str], list[int]]:
+    names = {to_spelling_key(name): name for name in known}
+    chosen = []
+    for own in rows:
+        (first, most), *others = Counter(
+            names.setdefault(to_spelling_key(row.cells[column]), row.cells[column]) for row in own
+        ).most_common()
+        if others and others[0][1] == most:
+            raise own[-1].error(f'its raters are evenly split between "{first}" and "{others[0][0]}". Settle it.')
+        chosen.append(first)
+    if len(names) > MOST_CODES:
+        raise InputError(
+            f'the column "{column}" has {len(names)} different words, so it is not a rating.', file=rows[0][0].path
+        )
+    return list(names.values()), [list(names.values()).index(name) for name in chosen]
+
+
+def _to_classes(numbers: Sequence[float], plan: Plan, known: Sequence[str]) -> tuple[Sequence[str], list[int]]:
+    if plan.cuts:
+        edges = (f"{low:g} to under {high:g}" for low, high in pairwise(plan.cuts))
+        names = (
+            WARMTH_CLASSES if len(plan.cuts) == 2 else [f"under {plan.cuts[0]:g}", *edges, f"{plan.cuts[-1]:g} or more"]
+        )
+        return names, [to_class(number, plan.cuts) for number in numbers]
+    levels = [int(np.floor(number + 0.5)) for number in numbers]
+    every = list(dict.fromkeys([*map(int, known), *sorted(set(levels))]))
+    return [str(level) for level in every], [every.index(level) for level in levels]
+
+
+def join_ratings(corpus: Corpus, subjects: Subjects, plan: Plan, settings: Settings | None = None) -> Rated:
+    """Several raters' numbers are averaged. Whatever is left out is named. `settings` are a saved rater's."""
+    table = corpus.table
+    assert table is not None and plan.target is not None
+    column = table.find_column(plan.target, "--target")
+    if numeric := _is_numeric(table, column):
+        _check_scale(table, column, plan, any(subjects.children) or hasattr(subjects, "samples"))
+    (own, earlier), cases, rows, before, left_out = _find_neighbours(table, plan), [], [], [], defaultdict(list)
+    conversations, children = subjects.conversations, subjects.children
+    counts = Counter(each.name for each in conversations)
+    for case, (conversation, child) in enumerate(zip(conversations, children, strict=True)):
+        about = [
+            row
+            for row in corpus.rows.get(conversation.name, ())
+            if row.cells.get("child", "").casefold() == child.casefold()
+            or (counts[conversation.name] == 1 and not (child and "child" in row.cells))
+        ]
+        found = list({each.line: each for row in about for each in own[row.line] if column in each.cells}.values())
+        if problem := subjects.find_problem(case, settings) if found else f"no {column} is given":
+            left_out[problem.partition(":")[0]].append(to_subject_name(conversation.name, child))
+            continue
+        last = [each.to_number(column) or 0 for each in earlier[about[0].line] if numeric and column in each.cells]
+        cases.append(case)
+        rows.append(found)
+        before.append(float(np.mean(last)) if last else np.nan)
+    for problem, names in left_out.items():
+        corpus.note(f"Left out, {len(names)} in all ({problem}): {list_some(names, 30)}.")
+    if len(cases) < (2 if settings else LEAST_RATED):
+        raise InputError(
+            f"only {len(cases)} case(s) have a {column} and enough speech, and {LEAST_RATED} are needed.",
+            file=table.path,
+        )
+    subjects, known = subjects.take(cases), settings["classes"] if settings else ()
+    given = [[row.to_number(column) or 0 for row in each] if numeric else [] for each in rows]
+    numbers = np.array([np.mean(each) for each in given]) if numeric else None
+    task = Task(np.array(numbers), Ratings(), find_groups(subjects.conversations, plan.group), plan.seed)
+    if numbers is None or plan.cuts or plan.levels:
+        classes, truth = (
+            _to_categories(rows, column, known) if numbers is None else _to_classes(numbers.tolist(), plan, known)
+        )
+        task = task._replace(
+            truth=np.array(truth), scale=Classes(classes, "weighted_f1" if numeric else "macro_recall")
+        )
+    if len(set(task.truth.tolist())) < 2 and not settings:
+        raise InputError(f"every {column} is the same, or in one class, so there is nothing to learn.", file=table.path)
+    return Rated(subjects, Target(task, numbers), given, before)

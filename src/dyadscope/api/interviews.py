@@ -1,0 +1,175 @@
+"""Reads speech samples: pairs each transcript with its recording and tags, and splits it by child."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property, lru_cache
+from os import PathLike
+from pathlib import Path
+
+from dyadscope.api.batch import AnyPath, Input
+from dyadscope.api.corpus import Corpus, Reader
+from dyadscope.api.hearing import Speech
+from dyadscope.conversation import Conversation, InputError, Role, Speaker, Utterance
+from dyadscope.features.language import is_plainly_foreign
+from dyadscope.features.text import to_phrase
+from dyadscope.formats.audacity import LABEL
+from dyadscope.formats.paths import TRANSCRIPTS, expand
+from dyadscope.formats.reading import RECORDINGS, read, to_stem
+from dyadscope.learning.coder import Coder, Predictor
+from dyadscope.methods.emotion import tags
+from dyadscope.methods.emotion.coding import code_sample, keep_known_codes
+from dyadscope.methods.emotion.samples import Sample, assign_children, find_caregiver, to_samples
+from dyadscope.methods.emotion.scheme import DEFAULT_MODEL
+from dyadscope.methods.emotion.sentences import cut_sentences
+from dyadscope.speech.audio import find_length
+
+logger = logging.getLogger("dyadscope")
+
+CLIP_MS = 15_000
+_TAG_SUFFIX = re.compile(r"[ ._-](?:tags|labels)$", re.I)
+
+
+@lru_cache(maxsize=1)
+def load_emotion_model() -> Coder:
+    return Coder(DEFAULT_MODEL)
+
+
+@dataclass(frozen=True)
+class _ClipSpeech(Speech):
+    """A recording of a few seconds is one voice, and too short for its words to be rated. It is not transcribed."""
+
+    def hear(self, path: Path, name: str, typed: Conversation | None) -> Conversation:
+        if typed or (length := find_length(path)) > CLIP_MS:
+            return super().hear(path, name, typed)
+        return Conversation(
+            name, (Speaker("voice", Role.PARENT, "file"),), (Utterance("voice", "", 0, length),), path, length_ms=length
+        )
+
+
+def _read_tags(path: Path) -> Conversation | None:
+    with suppress(OSError, InputError):
+        if path.suffix.lower() == ".txt" and LABEL.search(
+            path.read_bytes()[:500].decode(errors="ignore").replace("\0", "")
+        ):
+            return labels if tags.is_tag_file(labels := read(path)[0]) else None
+    return None
+
+
+def _to_base(path: Path) -> tuple[Path, str]:
+    return path.resolve().parent, _TAG_SUFFIX.sub("", to_stem(path)).casefold()
+
+
+@dataclass
+class Companions:
+    """The recording and the tags that go with each file, by its folder and stem."""
+
+    recordings: dict[tuple[Path, str], Path] = field(default_factory=dict)
+    labels: dict[tuple[Path, str], Conversation] = field(default_factory=dict)
+
+    def gather(self, files: Sequence[Input], given_tags: AnyPath | None) -> list[Input]:
+        """The files to read. A recording or tags of the same name count even if they were not given."""
+        paths, rest = list[Path](), list[Input]()
+        for file in files:
+            try:
+                paths += expand(Path(file), TRANSCRIPTS | RECORDINGS)[0] if isinstance(file, str | PathLike) else []
+                rest += [] if isinstance(file, str | PathLike) else [file]
+            except InputError:  # Reading it will say why.
+                rest.append(file)
+        find_tags, bases = cache(_read_tags), {_to_base(path) for path in paths}
+        beside = (
+            path for folder in {folder for folder, _ in bases} if folder.is_dir() for path in sorted(folder.iterdir())
+        )
+        for path in (*paths, *(path for path in beside if _to_base(path) in bases)):
+            if path.suffix.lower() in RECORDINGS:
+                self.recordings.setdefault(_to_base(path), path)
+            elif labels := find_tags(path):
+                self.labels.setdefault(_to_base(path), labels)
+        typed = [path for path in paths if path.suffix.lower() not in RECORDINGS and not find_tags(path)]
+        done = {_to_base(path) for path in typed}
+        main = typed + [path for base, path in self.recordings.items() if base not in done]
+        lone = [each for base, each in self.labels.items() if base not in done and base not in self.recordings]
+        if chosen := [read(Path(given_tags).expanduser())[0]] if given_tags else lone:
+            if len(main) != 1 or len(chosen) != 1:
+                problem = (
+                    "these are tags with no words. Give them with one recording or transcript, or name them after it."
+                )
+                raise InputError(problem, file=chosen[0].source)
+            self.labels = {_to_base(main[0]): chosen[0]}
+        return [*main, *rest]
+
+
+@dataclass
+class Interviews:
+    corpus: Corpus
+    companions: Companions
+    speech: Speech
+    set_aside: bool = False
+    tagged: set[str] = field(default_factory=set)
+
+    @cached_property
+    def _sizes(self) -> Counter[Path | None]:
+        return Counter(each.source for each in self.corpus.conversations)
+
+    def _find_children(self, conversation: Conversation) -> list[str]:
+        named = (row.cells.get("child") for row in self.corpus.rows.get(conversation.name, ()))
+        spellings = {name.casefold(): name for name in named if name}
+        return list(spellings.values()) or list(filter(None, [conversation.details.get("child")]))
+
+    def _split(
+        self, conversation: Conversation, predictor: Predictor, children: Sequence[str], with_both: bool
+    ) -> list[Sample]:
+        base, known = conversation.source and _to_base(conversation.source), len(conversation.notices)
+        recording, labels = (base and self.companions.recordings.get(base)), (base and self.companions.labels.get(base))
+        if self._sizes[conversation.source] > 1:  # A table of several interviews has no one recording.
+            recording = labels = None
+        if is_plainly_foreign(
+            (to_phrase(said.text) for said in conversation.utterances), predictor.coder.vocabulary.knows
+        ):
+            raise InputError("its words are not English, which is all that the model knows.", file=conversation.source)
+        if recording and not all(said.start_ms is not None for said in conversation.utterances):
+            conversation = replace(
+                self.speech.hear(recording, conversation.name, conversation), details=conversation.details
+            )
+        for timed in filter(None, (labels, conversation)) if recording else ():
+            tags.check_length(timed, conversation.length_ms or find_length(recording))
+        conversation, set_aside = keep_known_codes(find_caregiver(conversation))
+        self.set_aside |= set_aside
+        conversation = cut_sentences(conversation, predictor)
+        if labels:
+            logger.warning("%s: using the tags in %s.", conversation.name, labels.source)
+            conversation = tags.apply_tags(conversation, labels)
+        self.tagged |= {conversation.name for said in conversation.utterances if said.about}
+        weights = predictor.coder.card.settings["splitting"]
+        conversation, names = assign_children(conversation, self._find_children(conversation) or children, weights)
+        for notice in conversation.notices[known:]:
+            self.corpus.note(f"{conversation.name}: {notice}.")
+        return [
+            code_sample(each, predictor) for each in to_samples(conversation, names, recording, with_both=with_both)
+        ]
+
+    def to_samples(self, children: Sequence[str], *, with_both: bool = False) -> list[Sample]:
+        """Each child's sample, with its sentences coded. An interview that fails stops no other."""
+        predictor, batch, samples = Predictor(load_emotion_model()), self.corpus.batch, []
+        batch.conversations = self.corpus.conversations
+        for own in batch.run(
+            lambda each: self._split(each, predictor, [children] if isinstance(children, str) else children, with_both)
+        ):
+            samples += own
+        if self.set_aside:
+            logger.warning("The codes in the input are not those of docs/emotion.md, so they were not used.")
+        batch.inputs += [
+            *self.companions.recordings.values(),
+            *(each.source for each in self.companions.labels.values() if each.source),
+        ]
+        return samples
+
+
+def read_interviews(files: Sequence[Input], reader: Reader, given_tags: AnyPath | None = None) -> Interviews:
+    companions, given = Companions(), reader.speech or Speech()
+    speech = _ClipSpeech(**{each.name: getattr(given, each.name) for each in fields(given)})
+    corpus = replace(reader, speech=speech).read(companions.gather(files or reader.listed, given_tags))
+    return Interviews(corpus, companions, speech)

@@ -1,0 +1,52 @@
+"""Puts a new model in its folder, whole or not at all."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from dyadscope.api.batch import AnyPath
+from dyadscope.conversation import InputError
+from dyadscope.formats.draft import tidy
+from dyadscope.learning.card import Card
+from dyadscope.report.document import Table
+
+_PARTS = {".onnx", ".safetensors"}
+_NAMES = {"card.json", "tokenizer.json", "sentences.json", "words.json"}
+
+
+def check_folder(out: AnyPath) -> Path:
+    """Only an empty folder or an earlier model is ever replaced."""
+    folder = Path(out).expanduser().resolve()
+    inside = [path for path in folder.iterdir() if path.name != ".DS_Store"] if folder.is_dir() else []
+    is_model = (folder / "card.json").is_file() and all(path.suffix in _PARTS or path.name in _NAMES for path in inside)
+    if folder.is_file() or (inside and not is_model) or folder == Path.cwd():
+        raise InputError("it holds other files. Give the model a new folder of its own.", file=out and Path(out))
+    return folder
+
+
+def to_name(folder: Path) -> str:
+    return tidy(folder.name) or "model"
+
+
+def save_model(folder: Path, write: Callable[[Path], Card]) -> Card:
+    """Only its owner can read the folder."""
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".dyadscope-") as name:
+            draft = Path(name, "new")
+            draft.mkdir(mode=0o700)
+            (card := write(draft)).write(draft)
+            if folder.exists():
+                shutil.move(check_folder(folder), Path(name, "old"))
+            draft.rename(folder)
+    except OSError as error:
+        raise InputError(
+            f"it can't be written ({error.strerror}). Check the space on the disk.", file=folder
+        ) from error
+    return card
+
+
+def to_card_table(card: Card) -> Table:
+    rows = [("Learned from", card.trained_on), ("Built on", card.base), ("Its files", card.readable_text)]
+    return Table("card", "The model's card", ("Name", card.name), rows, brief=True)

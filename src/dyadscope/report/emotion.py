@@ -1,0 +1,164 @@
+"""Expressed emotion as a report: twins side by side, and the sentences behind each figure."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from dyadscope.conversation import Utterance
+from dyadscope.conversation.clock import to_clock, to_seconds
+from dyadscope.features.prosody import Voice
+from dyadscope.methods.emotion.measures import Measures, Rating
+from dyadscope.methods.emotion.samples import Sample
+from dyadscope.methods.emotion.scheme import CODES, INVOLVED, LIMITS, NEGATIVE, POSITIVE
+from dyadscope.methods.emotion.tags import BOTH, TWINS, to_tags
+from dyadscope.report.document import Part, Table, Text
+
+_COLUMNS = (
+    "conversation child warmth negativity positive_comments negative_comments warmth_low warmth_high negativity_low "
+    "negativity_high warmth_class magana_initial_statement magana_relationship magana_criticisms "
+    "magana_dissatisfactions magana_criticism magana_over_involvement magana_overall words seconds"
+).split()
+_EVIDENCE = {
+    "Positive comments": POSITIVE,
+    "Negative comments": NEGATIVE,
+    "Sympathy and worry, which add to warmth but are not comments": ("CARE",),
+    "Signs of over-involvement": INVOLVED,
+}
+
+
+class Finding(NamedTuple):
+    """With no `measures`, the sample was too short, as `problem` says."""
+
+    sample: Sample
+    measures: Measures | None
+    voice: Voice | None = None
+    problem: str = ""
+
+    @property
+    def seconds(self) -> int | None:
+        return round(sum(end - start for start, end in self.sample.spans) / 1000) or None
+
+
+def _to_record(finding: Finding) -> dict[str, Any]:
+    sample, own, voice, problem = finding
+    values: list[Any] = [None] * (len(_COLUMNS) - 4)
+    if own:
+        magana = own.magana
+        values = [own.warmth.value, own.negativity.value, own.positive_comments, own.negative_comments]
+        values += [
+            *own.warmth[1:],
+            *own.negativity[1:],
+            own.warmth_class,
+            magana.initial_statement,
+            magana.relationship,
+        ]
+        values += [own.counts["CRIT"], own.counts["DIS"], magana.criticism, magana.over_involvement, magana.overall]
+    record = dict(
+        zip(_COLUMNS, (sample.conversation.name, sample.child, *values, sample.words, finding.seconds), strict=True)
+    )
+    by_person = sum(bool(said.code and not said.code.by_model) for said in sample.sentences)
+    notes = [problem.capitalize(), sample.conversation.doubt, f"{LIMITS}; {sample.words} words"]
+    notes += [f"{by_person} sentence(s) were coded by a person"] * bool(by_person)
+    return (
+        record | (voice._asdict() if voice else dict.fromkeys(Voice._fields)) | {"note": ". ".join(filter(None, notes))}
+    )
+
+
+def to_table(findings: Sequence[Finding]) -> Table:
+    return Table.from_records("emotion", list(map(_to_record, findings)))
+
+
+def _describe(rating: Rating) -> str:
+    return f"{rating.value:.1f} ({rating.low:.1f} to {rating.high:.1f})"
+
+
+def _to_column(finding: Finding) -> dict[str, str]:
+    sample, own, voice, problem = finding
+    cells = {"Speech": f"{sample.words} words" + (f" in {to_clock(1000 * finding.seconds)}" if finding.seconds else "")}
+    if own is None:
+        return cells | {"Not rated": problem}
+    cells |= {
+        "Warmth, 0 to 5": _describe(own.warmth),
+        "Warmth class": own.warmth_class,
+        "Negativity, 0 to 5": _describe(own.negativity),
+        "Positive comments": str(own.positive_comments),
+        "Negative comments": str(own.negative_comments),
+        "Magana: initial statement": own.magana.initial_statement,
+        "Magana: relationship": own.magana.relationship,
+        "Magana: criticism": f"{own.magana.criticism} ({own.counts['CRIT']} critical, {own.counts['DIS']} dissatisfied)",
+        "Magana: over-involvement": own.magana.over_involvement,
+        "Magana: overall": own.magana.overall,
+    }
+    names = {"Pitch": "Hz", "Pitch range": "semitones", "Loudness": "dB", "Pace": "words a minute"}
+    return cells | {
+        name: f"{value:g} {unit}" for (name, unit), value in zip(names.items(), voice or (), strict=False) if value
+    }
+
+
+def _to_row(said: Utterance) -> tuple[Any, ...]:
+    code, place = said.code, f"line {said.line}" if said.start_ms is None else to_clock(said.start_ms)
+    sure = code and (f"{min(code.confidence or 0, 0.99):.0%}" if code.by_model else f"by {code.coder}")
+    return place, said.text, code and CODES[code.label], sure
+
+
+def _to_evidence(finding: Finding, name: str) -> Iterator[Table]:
+    sample, header = finding.sample, ("Where", "Sentence", "Code", "Confidence")
+    first = finding.measures and finding.measures.magana.first
+    kinds = {
+        title: [said for said in sample.sentences if said.code and said.code.label in labels]
+        for title, labels in _EVIDENCE.items()
+    }
+    for title, sentences in {"Initial statement": [first] if first else [], **kinds}.items():
+        if sentences:
+            yield Table("", f"{name}: {title[0].lower()}{title[1:]}", header, map(_to_row, sentences))
+
+
+def to_parts(findings: Sequence[Finding]) -> Iterator[Part]:
+    interviews = [list(own) for _, own in groupby(findings, key=lambda each: each.sample.conversation.name)]
+    if len(interviews) > 1:
+        header = ("Conversation", "Child", "Warmth", "Negativity", "Positive", "Negative", "Magana", "Words")
+        rows = [
+            (
+                sample.conversation.name,
+                sample.child,
+                *(
+                    (
+                        _describe(own.warmth),
+                        _describe(own.negativity),
+                        own.positive_comments,
+                        own.negative_comments,
+                        own.magana.overall,
+                    )
+                    if own
+                    else [None] * 5
+                ),
+                sample.words,
+            )
+            for sample, own, *_ in findings
+        ]
+        yield Table("", "Every child", header, rows, "Brackets are 90% intervals.", brief=True)
+    note = (
+        "Brackets are 90% intervals, measured on invented samples. The first five follow Caspi et al. (2004). The rules of "
+        "Magana et al. (1986) are from memory, not from their manual. The voice is shown, but not used in any rating."
+    )
+    for twins in interviews:
+        columns, names = [_to_column(each) for each in twins], [each.sample.child or "The child" for each in twins]
+        measures = dict.fromkeys(name for column in columns for name in column)
+        yield Text(twins[0].sample.conversation.name)
+        rows = [(name, *(column.get(name) for column in columns)) for name in measures]
+        yield Table("", "Ratings", ("Measure", *names), rows, note, brief=len(interviews) == 1)
+        for finding, name in zip(twins, names, strict=True):
+            yield from _to_evidence(finding, name)
+    header = ("conversation", "speaker", "start", "end", "text", "code", "confidence", "runner_up", "coder", "about")
+    yield Table("sentences", "", header, (row for twins in interviews for row in _to_sentences(twins)))
+
+
+def _to_sentences(twins: Sequence[Finding]) -> Iterator[tuple[Any, ...]]:
+    """With a tag for each speaker, so that the table can be corrected and read back."""
+    coded = {place: each.sample.conversation.utterances[place] for each in twins for place in each.sample.places}
+    conversation, names = twins[0].sample.conversation, twins[0].sample.names
+    for place, (tag, said) in enumerate(zip(to_tags(conversation), conversation.utterances, strict=True)):
+        code, child = coded.get(place, said).code, dict(zip(TWINS, names, strict=False)).get(said.about[:2], BOTH)
+        cells = (code.label, code.confidence, code.runner_up, code.coder) if code else [None] * 4
+        if tag:
+            yield conversation.name, tag, to_seconds(said.start_ms), to_seconds(said.end_ms), said.text, *cells, child

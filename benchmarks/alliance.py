@@ -48,7 +48,10 @@ def score_stories() -> None:
     print("Story detector on model-labelled AnnoMI turns: precision; recall; accuracy (always no)")
     for name, own in (("All", odd | ~odd), ("Odd-numbered conversations", odd)):
         hits = (truth & found)[own].sum()
-        figures = f"{hits / found[own].sum():.2f}; {hits / truth[own].sum():.2f}; {(truth == found)[own].mean():.2f} ({1 - truth[own].mean():.2f})"
+        figures = (
+            f"{hits / found[own].sum():.2f}; {hits / truth[own].sum():.2f}; {(truth == found)[own].mean():.2f} "
+            f"({1 - truth[own].mean():.2f})"
+        )
         show(f"{name}: {truth[own].sum()} stories in {own.sum()} turns", figures)
 
 
@@ -66,9 +69,9 @@ def time_scale(size: int) -> None:
         rows, words = [("speaker", "text")], 0
         while words < 7000:
             own = random.choice(pool)
-            rows += (
-                run := [(said.speaker, said.text) for said in own[(start := random.randrange(len(own))) : start + 20]]
-            )
+            start = random.randrange(len(own))
+            run = [(said.speaker, said.text) for said in own[start : start + 20]]
+            rows += run
             words += sum(len(text.split()) for _, text in run)
         (folder / "in" / f"s{number}.csv").write_text(to_delimited(rows), encoding="utf-8")
         details.append((f"s{number}", f"t{number % 386 % 40}", f"c{number % 386}", str(number // 386 + 1)))

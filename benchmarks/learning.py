@@ -1,4 +1,4 @@
-"""How well `train` learns a new scheme and adapts to a lab, and Lin et al.'s table on our data. See docs/accuracy.md."""
+"""How `train` learns a new scheme and adapts to a lab, and Lin et al.'s table on our data. See docs/accuracy.md."""
 
 import argparse
 import logging
@@ -95,7 +95,10 @@ def run_paper(fine_tune: bool) -> None:
         options |= {"features": ["distilbert", "roberta"], "learners": ["none"], "fine_tune": True} if fine_tune else {}
         report = dyadscope.compare(SHARED / "written" / "dpics-*.csv", preset="lin2023", **options)
     for row in report.to_frame().itertuples():
-        figures = f"{row.accuracy:.1%} | {row.macro_f1:.3f} ({row.macro_f1_low:.2f} to {row.macro_f1_high:.2f}) | {row.kappa:.2f}"
+        figures = (
+            f"{row.accuracy:.1%} | {row.macro_f1:.3f} ({row.macro_f1_low:.2f} to {row.macro_f1_high:.2f}) | "
+            f"{row.kappa:.2f}"
+        )
         print(f"| {row.features} | {row.learner} | {figures} |")
 
 

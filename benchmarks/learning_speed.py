@@ -1,4 +1,4 @@
-"""Times the grid beside scikit-learn's GridSearchCV, and fine-tuning beside transformers' Trainer. See docs/speed.md."""
+"""Times the grid beside GridSearchCV, and fine-tuning beside transformers' Trainer. See docs/speed.md."""
 
 import argparse
 import logging

@@ -1,10 +1,8 @@
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import dyadscope
 from dyadscope.features.text import to_phrase
@@ -13,11 +11,6 @@ from dyadscope.learning.coder import Coder, Predictor
 from dyadscope.methods.dpics.scheme import LABELS
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture(scope="module")
-def torch_extra(need):
-    need(find_spec("torch") and find_spec("transformers"), "the torch extra")
 
 
 def test_the_recipe_builds_a_model_that_codes(torch_extra, tmp_path, example):
@@ -57,6 +50,12 @@ def test_a_trained_network_survives_export(torch_extra, tmp_path, example):
 
 def test_no_long_line_of_the_evaluation_data_is_trained_on(shared):
     def long_lines(*paths):
+        paths = [
+            file
+            for path in paths
+            for file in [path, *path.rglob("*")]
+            if file.suffix == ".csv" and "ratings" not in file.stem
+        ]
         phrases = (to_phrase(said.text) for each in dyadscope.convert(paths).conversations for said in each.utterances)
         return {phrase for phrase in phrases if len(phrase) >= 8 and phrase[:3] != ("one", "two", "three")}
 

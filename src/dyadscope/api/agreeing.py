@@ -176,7 +176,8 @@ def _compare_ratings(one: Records, two: Records, target: str | None, pairing: _P
     columns = [side.find_column(target, "--target") for side in (two, one)][1:] if target else numeric
     if not columns:
         raise InputError(
-            f"the two tables share no column of ratings. A has {list_some(one.columns)}; B has {list_some(two.columns)}."
+            f"the two tables share no column of ratings. A has {list_some(one.columns)}; B has "
+            f"{list_some(two.columns)}."
         )
     keys, sections = ("child",) * ("child" in one.columns and "child" in two.columns), []
     for column in columns:

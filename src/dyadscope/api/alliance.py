@@ -49,7 +49,10 @@ def _to_t_tests(comparison: Comparison) -> Table:
         errors, gaps = score.by_split["mse"], score.by_split["mse"] - paper.by_split["mse"]
         t, p = stats.ttest_1samp(gaps, 0) if np.ptp(gaps) > 1e-12 else (np.nan, np.nan)
         rows.append((score.predictions.name, errors.mean(), errors.std(ddof=1), t, to_p(p)))
-    note = f"Paired t-tests over {len(comparison.splits)} folds, against the paper's own row, uncorrected. A positive t is a larger error."
+    note = (
+        f"Paired t-tests over {len(comparison.splits)} folds, against the paper's own row, uncorrected. A "
+        "positive t is a larger error."
+    )
     return Table("t-tests", "Error by fold, as the paper gives it", ("Method", "Mean MSE", "SD", "t", "p"), rows, note)
 
 
@@ -81,7 +84,10 @@ def _to_mixed_models(rated: Rated, block: Block, plan: Plan) -> tuple[str, Table
         f"trust the {PERMUTATIONS:,} permutations. A model with nearly as many parameters as cases is left out. Having "
         "too few words for a persona counts as a level, so an effect may be one of how much was said."
     )
-    summary = f"Of {len(effects) - 1} mixed models, {passed[0]} pass the paper's likelihood-ratio test, and {passed[1]} pass the permutation check."
+    summary = (
+        f"Of {len(effects) - 1} mixed models, {passed[0]} pass the paper's likelihood-ratio test, and {passed[1]} "
+        "pass the permutation check."
+    )
     return summary, Table("mixed-models", "Mixed models", header, rows, note, brief=True)
 
 
@@ -95,7 +101,8 @@ def compare_alliance(files: Sequence[Input], reader: Reader, plan: Plan) -> Repo
         raise InputError("this preset predicts a number. Give a column of numbers, with no --cuts or --levels.")
     if plan.timing is None and not np.isnan(rated.previous).all():
         corpus.note(
-            "Each rating was taken to follow its own row's visit. If it was taken before that visit, add --timing before."
+            "Each rating was taken to follow its own row's visit. If it was taken before that visit, add "
+            "--timing before."
         )
     check_groups(task.groups)
     by_therapist = "therapist" in task.groups.by and not plan.folds
@@ -115,7 +122,8 @@ def compare_alliance(files: Sequence[Input], reader: Reader, plan: Plan) -> Repo
     parts += scores.to_class_parts(comparison, comparison.best, "best", brief=False)
     folds = f"Each of {len(splits)} groups was left out in turn" if by_therapist else f"There were {len(splits)} folds"
     design = (
-        f"{folds}. Personae were learned from all speech of each training part, with one short chain per role. The SVRs "
+        f"{folds}. Personae were learned from all speech of each training part, with one short chain per "
+        "role. The SVRs "
         "were linear and untuned, as in the paper; ridge penalties were chosen inside the training part. A first visit "
         "has the mean as its previous rating."
     )

@@ -46,10 +46,9 @@ class _Bench:
         return [said.text if (said := self.lines.to_utterance(case, -1)) else "" for case in range(len(self.lines))]
 
     def _to_features(self, name: str) -> Features:
-        sides = [[said.text for said in self.lines.utterances], *[self.before] * bool(self.plan.context)]
-        return Features(
-            name, tuple(block for texts in sides for block in Texts(texts, self.plan.sources).to_blocks(name))
-        )
+        texts = [said.text for said in self.lines.utterances] + self.before * bool(self.plan.context)
+        blocks, sides = Texts(texts, self.plan.sources).to_blocks(name), 1 + bool(self.plan.context)
+        return Features(name, tuple(replace(each, inputs=own) for each in blocks for own in np.split(each.inputs, sides)))
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -138,7 +137,8 @@ def _describe(bench: _Bench, comparison: Comparison, held_out: bool) -> str:
         "Methods were trained on one data set and tested on another."
         if held_out
         else f"Methods were compared by {folds}.",
-        f"Each line was read {'with the line before it' if plan.context else 'alone'}, except by dyadscope's own models.",
+        f"Each line was read {'with the line before it' if plan.context else 'alone'}, except by "
+        "dyadscope's own models.",
         "Vocabularies, weights and scaling were fitted inside each training part.",
         f"Settings were chosen there by {INNER_FOLDS} grouped folds ({searched})." * bool(grids),
         f"Word vectors were {'; '.join(vectors)}." * bool(names),

@@ -21,7 +21,7 @@ from dyadscope.learning.linear import Linear
 from dyadscope.learning.search import Block, Features, UnitScaler, to_objects
 from dyadscope.learning.text_features import Texts
 
-_WEIGHTS = (0.7, 0.7, 0.7, 0.7, 0.3, 0.3, 0.4)
+_WEIGHTS = (0.2, 0.2, 0.2, 0.2, 0.15, 0.15, 0.1, 0.1, 0.15)
 _CHUNK = 50
 
 
@@ -35,6 +35,11 @@ def _encode(conversations: Sequence[Conversation], encoder: SentenceEncoder, pla
         found += np.split(vectors, np.cumsum([len(each.utterances) for each in lot])[:-1])
         plan.progress("Reading the words", start + len(lot), len(conversations))
     return found
+
+
+def _to_spans(sides: Sequence[Index]) -> list[Index]:
+    """The turns that are averaged: all of each speaker's, their last third, and their last two."""
+    return [*sides, *map(to_ending, sides), *(turns[-2:] for turns in sides)]
 
 
 @dataclass
@@ -92,7 +97,7 @@ class Dyads:
                 normalize(self._vectors[case].astype(np.float32)),
                 (self._to_sides(case, settings["roles"]) * 2)[:2],
             )
-            blocks = [vectors[turns].mean(axis=0) for turns in (*sides, *map(to_ending, sides))]
+            blocks = [vectors[turns].mean(axis=0) for turns in _to_spans(sides)]
             blocks += [measure_themes(vectors, themes, turns) for turns in sides]
             blocks.append(measure_turns([to_phrase(said.text) for said in conversation.utterances], vectors, sides))
             rows.append(np.concatenate(blocks))
@@ -106,7 +111,7 @@ class Dyads:
         vectors, terms = normalize(self._vectors[case].astype(np.float32)), self._to_terms(case, settings["roles"])
         moves = linear.weigh_terms(hash_terms([[term for own in terms for term in own]]), hash_terms(terms))
         sides, width = (self._to_sides(case, settings["roles"]) * 2)[:2], vectors.shape[1]
-        for block, turns in enumerate((*sides, *map(to_ending, sides))):
+        for block, turns in enumerate(_to_spans(sides)):
             weights = linear.dense[block * width : (block + 1) * width, 0]
             moves[turns] += (vectors[turns] - vectors[turns].mean(axis=0)) @ weights / len(turns)
         return list(zip(moves.tolist(), self.conversations[case].utterances, strict=True))

@@ -82,7 +82,8 @@ def _check_scale(table: Records, column: str, plan: Plan, is_sample: bool) -> No
     for number, row in numbers:
         if scale and not scale[0] <= number <= scale[1]:
             raise row.error(
-                f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. Correct it, or give --scale."
+                f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. Correct it, or "
+                "give --scale."
             )
         if not scale and max(low - number, number - high) > 5 * max(high - low, 1):
             raise row.error(

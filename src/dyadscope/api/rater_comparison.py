@@ -112,7 +112,10 @@ def compare_raters(files: Sequence[Input], reader: Reader, plan: Plan, preset: s
         parts.append(scores.to_learning_curve(once, best.name, "best", rerun))
     tuning = "Learners had fixed settings." if preset else f"Settings were chosen by {INNER_FOLDS} folds within it."
     runs = splits[-1].repeat + 1
-    design = f"Methods were compared by {len(splits) // runs}-fold cross-validation, run {runs} time(s). Every fitted step saw only the training part. {tuning}"
+    design = (
+        f"Methods were compared by {len(splits) // runs}-fold cross-validation, run {runs} time(s). Every fitted "
+        f"step saw only the training part. {tuning}"
+    )
     parts.append(scores.describe_methods(comparison, design))
     table, batch = Table.from_records("comparison", records), corpus.batch
     return Report(

@@ -235,7 +235,10 @@ def rate(
         for key, own in zip(keys, records, strict=True)
     ]
     header = ("Case", target, "Confidence" if rater.classes else f"{COVERAGE:.0%} interval")
-    note = "How much each line's words raised or lowered the estimate. The voice and measures of the whole are not in this."
+    note = (
+        "How much each line's words raised or lowered the estimate. The voice and measures of the whole are "
+        "not in this."
+    )
     parts = [
         Table("estimates", "Estimates", header, rows, brief=True),
         Table(

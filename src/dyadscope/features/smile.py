@@ -28,7 +28,10 @@ def _load(name: str, config: str | None) -> Any:
     try:
         return opensmile.Smile(opensmile.FeatureSet[chosen] if chosen else config, level, loglevel=0)
     except Exception as error:  # openSMILE's own errors have no narrower base class.
-        problem = f"openSMILE can't run this config ({error}). It needs the level '{level}', and the Python package's input and output."
+        problem = (
+            f"openSMILE can't run this config ({error}). It needs the level '{level}', and the Python package's "
+            "input and output."
+        )
         raise InputError(problem, file=config) from error
 
 

@@ -120,7 +120,8 @@ def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str 
     # A column such as "participant" names a family only if each of its values has several speakers.
     pairs = {(cells.get("family"), cells.get("speaker")) for _, cells in records if cells.get("family")}
     families = Counter(family for family, _ in pairs)
-    has_families = families.total() > 1.5 * len(families)
+    named = to_words(header.cells[header.places["family"]]) if families else ""
+    has_families = named.startswith(("family", "dyad")) or families.total() > 1.5 * len(families)
     family, visit, keys = "", "", []
     for _, cells in records:
         family, visit = cells.get("family") or family, cells.get("conversation") or visit

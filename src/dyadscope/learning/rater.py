@@ -16,7 +16,7 @@ from dyadscope.learning.scheme_coder import fit_role
 from dyadscope.learning.search import INNER_FOLDS, to_inner_splits
 
 COVERAGE = 0.9
-_PENALTIES = (1000, 100, 30, 10, 5, 3, 1, 0.3, 0.1, 0.03)
+_PENALTIES = (1000, 30, 10, 3, 1.5, 0.7, 0.2, 0.05)
 
 
 class Target(NamedTuple):

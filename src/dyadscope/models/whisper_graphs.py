@@ -1,7 +1,7 @@
 """Whisper as three ONNX graphs, in the form that `speech.whisper_cpu` runs.
 
-`front` is the first half of the encoder, for up to 30 seconds. `back` is the rest, and gives the keys and values that the decoder attends
-to. `step` is the decoder, and also gives the attention from which words are timed.
+`front` is the first half of the encoder, for up to 30 seconds. `back` is the rest, and gives the keys and values that
+the decoder attends to. `step` is the decoder, and also gives the attention from which words are timed.
 """
 
 from collections.abc import Callable, Sequence

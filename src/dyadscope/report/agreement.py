@@ -168,7 +168,10 @@ def ratings_to_section(
     for measure, estimate in found.items():
         record |= {column: value for column, value in _spread(measure, estimate).items() if column not in _EMPTY}
     rows = ((_RATING_MEASURES[measure], value, to_range(*ends)) for measure, (value, *ends) in found.items())
-    note = f"{len(pairs)} cases. Kappa is on ratings rounded to whole numbers. {ICC_NAME}. Bias is {sides[1]} minus {sides[0]}."
+    note = (
+        f"{len(pairs)} cases. Kappa is on ratings rounded to whole numbers. {ICC_NAME}. Bias is {sides[1]} "
+        f"minus {sides[0]}."
+    )
     far = sorted(
         ((case, *own) for case, own in pairs.items() if abs(own[0] - own[1]) >= 0.5),
         key=lambda row: -abs(row[1] - row[2]),

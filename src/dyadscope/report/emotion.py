@@ -85,7 +85,9 @@ def _to_column(finding: Finding) -> dict[str, str]:
         "Negative comments": str(own.negative_comments),
         "Magana: initial statement": own.magana.initial_statement,
         "Magana: relationship": own.magana.relationship,
-        "Magana: criticism": f"{own.magana.criticism} ({own.counts['CRIT']} critical, {own.counts['DIS']} dissatisfied)",
+        "Magana: criticism": (
+            f"{own.magana.criticism} ({own.counts['CRIT']} critical, {own.counts['DIS']} dissatisfied)"
+        ),
         "Magana: over-involvement": own.magana.over_involvement,
         "Magana: overall": own.magana.overall,
     }
@@ -138,7 +140,8 @@ def to_parts(findings: Sequence[Finding]) -> Iterator[Part]:
         ]
         yield Table("", "Every child", header, rows, "Brackets are 90% intervals.", brief=True)
     note = (
-        "Brackets are 90% intervals, measured on invented samples. The first five follow Caspi et al. (2004). The rules of "
+        "Brackets are 90% intervals, measured on invented samples. The first five follow Caspi et al. (2004). "
+        "The rules of "
         "Magana et al. (1986) are from memory, not from their manual. The voice is shown, but not used in any rating."
     )
     for twins in interviews:

@@ -155,7 +155,10 @@ def _to_similarities(
                     to_p((1 + (chance >= seen - 1e-12).sum()) / (1 + _SHUFFLES)),
                 )
             )
-    note = "The overlap of the two personae's words, from 0 to 1. p asks whether real partners are more alike than random ones."
+    note = (
+        "The overlap of the two personae's words, from 0 to 1. p asks whether real partners are more alike than "
+        "random ones."
+    )
     yield Table(
         "similarity",
         "How alike their stories are",

@@ -71,8 +71,10 @@ def to_tables(grouped: Comparison, ungrouped: Comparison, to_modality: Callable[
         cell = f"{to_cell(grouped, one)} ({100 * _to_mean_and_sd(ungrouped, two)[0]:.1f})"
         cells[to_modality(features)].setdefault(features, {})[learner] = cell
     note = (
-        f"{scores.MEASURES[grouped.task.scale.main]} in percent: its mean over folds, ± the SD over repeats, grouped by "
-        f"{grouped.groups.by}. In brackets, with the paper's ungrouped folds. The commonest class scores {to_cell(grouped, grouped.scores[0])}."
+        f"{scores.MEASURES[grouped.task.scale.main]} in percent: its mean over folds, ± the SD over "
+        "repeats, grouped by "
+        f"{grouped.groups.by}. In brackets, with the paper's ungrouped folds. The commonest class scores "
+        f"{to_cell(grouped, grouped.scores[0])}."
     )
     for modality, rows in cells.items():
         if rows:

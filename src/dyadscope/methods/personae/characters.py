@@ -11,12 +11,14 @@ SELF, OTHER = "self", "other"
 _FIRST, _SECOND = word_set("i me my myself"), word_set("you your yourself ya u ur")
 _THIRD = {"he": word_set("he him his himself"), "she": word_set("she her herself")}
 _KIN = {
-    "she": "mother:mom,mum,mommy,mummy,mama,mam sister:sis wife daughter girlfriend:gf aunt:auntie niece stepmother:stepmom "
+    "she": "mother:mom,mum,mommy,mummy,mama,mam sister:sis wife daughter girlfriend:gf aunt:auntie niece "
+    "stepmother:stepmom "
     "grandmother:grandma,granny,gran,nan,nana granddaughter fiancee",
     "he": "father:dad,daddy,papa brother:bro husband:hubby son boyfriend:bf uncle nephew stepfather:stepdad "
     "grandfather:grandpa,granddad,grandad grandson fiance",
     "": "partner spouse ex friend:buddy,mate friends:buddies,mates parents:folks family child:kid children:kids baby "
-    "cousin roommate:flatmate,housemate boss:manager,supervisor teacher:professor doctor:gp,physician neighbor:neighbour "
+    "cousin roommate:flatmate,housemate boss:manager,supervisor teacher:professor doctor:gp,physician "
+    "neighbor:neighbour "
     "coworker:colleague coworkers:colleagues landlord coach",
 }
 KIN = {
@@ -28,12 +30,16 @@ KIN = {
 PERSON_WORDS = _FIRST | _SECOND | _THIRD["he"] | _THIRD["she"] | KIN.keys()
 _PERSONAL_VERBS = word_set("say tell ask think feel want call text yell cry know love hate like laugh promise decide")
 _NOT_NAMES = word_set(
-    "god covid christmas facebook instagram google youtube zoom netflix aa mm mm-hmm uh um okay ok yeah hi hello monday "
-    "tuesday wednesday thursday friday saturday sunday january february march july august september october november december"
+    "god covid christmas facebook instagram google youtube zoom netflix aa mm mm-hmm uh um okay ok yeah hi "
+    "hello monday "
+    "tuesday wednesday thursday friday saturday sunday january february march july august september october "
+    "november december"
 )
 _SET_PHRASE = re.compile(
-    r"(?:thank|bless|mind) you|see you (?:later|soon|next|then|tomorrow)|how are you\W*(?:doing)?\W*(?:today)?\W*$|if you will|you(?:'re| are) welcome"
-    r"|there you go|here you go|you never know|you name it|you bet|as you know|you know what i mean|you could say|you(?:'d| would) think"
+    r"(?:thank|bless|mind) you|see you (?:later|soon|next|then|tomorrow)|how are "
+    r"you\W*(?:doing)?\W*(?:today)?\W*$|if you will|you(?:'re| are) welcome"
+    r"|there you go|here you go|you never know|you name it|you bet|as you know|you know what i mean|you could say|"
+    r"you(?:'d| would) think"
 )
 _GENERIC = re.compile(r"\b(?:people|everyone|everybody|anyone|anybody|in life|these days|nowadays|in general)\b")
 _ADDRESSING = re.compile(

@@ -17,7 +17,8 @@ _PEOPLE = word_set("i you he she we they")
 _STATES = word_set("be have think know feel want like mean guess need seem sound see suppose wonder hope love")
 _SPEECH = word_set("say tell ask mention")
 _TIME = re.compile(
-    r"\b(?:ago|yesterday|last (?:\w+day|night|week\w*|month|year|time|summer)|the other (?:day|night)|one (?:day|night|time)|used to|back (?:then|when|in)|ever since|growing up|at the time)\b"
+    r"\b(?:ago|yesterday|last (?:\w+day|night|week\w*|month|year|time|summer)|the other (?:day|night)|one (?:day|"
+    r"night|time)|used to|back (?:then|when|in)|ever since|growing up|at the time)\b"
 )
 _SEQUENCE = re.compile(r"\b(?:and then|whenever|every time)\b")
 

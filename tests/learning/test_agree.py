@@ -1,0 +1,112 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dyadscope
+from dyadscope import Code, InputError, Utterance
+from dyadscope.learning.matching import match_units
+
+TRAINER = """speaker,text,code
+child,Look at my tower.,
+parent,Nice job stacking!,LP
+parent,Put it here.,DC
+parent,Is it tall?,DQ
+parent,You have a red one.,BD
+parent,I like red.,TA
+"""
+
+
+@pytest.fixture
+def agree(write):
+    def run(one, two, **options):
+        report = dyadscope.agree(write(one, "a.csv"), write(two, "b.csv"), **options)
+        return report, report.to_frame().set_index(report.table.header[0])
+
+    return run
+
+
+def test_two_people(agree):
+    report, scores = agree(TRAINER, TRAINER.replace("BD", "ta ").replace("LP", "L P").replace(",", ";"))
+    assert list(scores.loc[["LP", "TA", "BD", "all"], "agreement"]) == [1, 0.5, 0, 0.8]
+    assert scores.loc["all", "kappa"] == pytest.approx(0.75)
+    assert scores.loc["all", "meets_criterion"]
+    assert report.to_frame("parent-disagreements").iloc[0].tolist()[2:] == [
+        "parent: Is it tall?",
+        "You have a red one.",
+        "BD",
+        "TA",
+    ]
+
+
+def test_units_that_were_cut_and_typed_differently(agree):
+    joined = TRAINER.replace("stacking!,LP\nparent,Put it here.,DC", "stackin put it here,DC")
+    report, scores = agree(TRAINER, joined)
+    assert list(scores.loc[["LP", "DC", "all"], "agreement"]) == [0, 1, 0.8]
+    assert "cut by one coder only" in report.summary[1]
+
+
+def test_blank_lines_and_eight_classes(agree):
+    _, scores = agree(TRAINER, TRAINER.replace("DC", "CMD").replace("BD", ""))
+    assert scores.loc["all", ["count_a", "agreement"]].tolist() == [4, 1]
+
+
+@given(st.lists(st.integers(1, 29), unique=True), st.lists(st.integers(1, 29), unique=True))
+def test_every_unit_is_paired_once_however_it_was_cut(first, second):
+    def cut(places):
+        edges = [0, *sorted(places), 30]
+        return [
+            Utterance("p", " ".join(f"w{k}" for k in range(edges[i], edges[i + 1])), code=Code("TA"))
+            for i in range(len(edges) - 1)
+        ]
+
+    pairs = match_units(cut(first), cut(second)).pairs
+    for side, places in zip(zip(*pairs, strict=True), (first, second), strict=True):
+        assert sorted(i for i in side if i is not None) == list(range(len(places) + 1))
+
+
+def test_a_person_and_the_model(write, command):
+    done = command("agree", write(TRAINER, "a.csv"), "model", "--format", "csv")
+    assert done.stdout.splitlines()[-1].startswith("all,5,5,"), done.stderr
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "conversation,LP,RF,DC\nv1,8,4,0\n",
+        "Tally sheet\n\nRecording ID;Labeled praise;reflection;dc\nV1;8;4;\n",
+        "code,count\nlp,8\nRF,4\nTotal,12\n",
+        "LP,RF,DC\n8,4,0\n",
+    ],
+)
+def test_tallies(agree, sheet):
+    _, scores = agree("conversation,LP,RF,DC\nv1,10,3,2\n", sheet)
+    assert scores.loc["all", "agreement"] == pytest.approx(11 / 16)
+    assert not scores.loc["all", "meets_criterion"]
+
+
+def test_a_tally_against_units_and_our_own_summary(agree, example, tmp_path):
+    assert agree(TRAINER, "conversation,LP,CMD,QU\nv1,2,1,1\n")[1].loc["all", "agreement"] == 0.75
+    result = dyadscope.code(example)
+    files = result.write(tmp_path / "summary.csv", to="summary")[0], result.write(tmp_path / "units.csv")[0]
+    assert set(dyadscope.agree(*files).to_frame()["agreement"].dropna()) == {1}
+
+
+def test_ratings(agree):
+    one = "conversation,child,warmth,notes\n1,Ada,5,ok\n1,Bo,2,\n2,Cy,3,\n3,Di,0,\n"
+    report, scores = agree(one, "Conversation;Child;Warmth\n1;ada;5\n1;Bo;3,0\n2;Cy;4\n4;Ed;1\n")
+    assert scores.loc["warmth", ["cases", "bias"]].tolist() == pytest.approx([3, 2 / 3])
+    assert scores.loc["warmth", "icc_type"].startswith("ICC(2,1)")
+    assert "Only in A, so not compared: 3: Di." in report.summary
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (TRAINER.replace("BD", "BDD"), "line 6"),
+        ("speaker,text,code\nchild,Hi.,\nparent,Something else entirely was said.,TA\n", "differ too much"),
+        ("conversation,LP,RF\nv1,many,2\n", '"many" in the column "lp" is not a number'),
+    ],
+)
+def test_bad_input_is_named(agree, other, message):
+    with pytest.raises(InputError, match=message):
+        agree(TRAINER, other)

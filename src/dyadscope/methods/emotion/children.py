@@ -15,7 +15,9 @@ from dyadscope.features.text import Phrase, to_phrase, to_tokens, word_set
 PRONOUNS = {"he": word_set("he him his himself"), "she": word_set("she her hers herself")}
 OTHER = ("the", "other", "one")
 
-_ASKED_ABOUT = re.compile(r"(?i:about|describe|with|to|and|on|is|what's|when|does|did|has|was|for) ([A-Z][a-z][\w-]*)\b(?! [A-Z])")
+_ASKED_ABOUT = re.compile(
+    r"(?i:about|describe|with|to|and|on|is|what's|when|does|did|has|was|for) ([A-Z][a-z][\w-]*)\b(?! [A-Z])"
+)
 _CALLED = re.compile(r"(?:[Ww]e|I|[Ee]veryone|[Ee]verybody) (?:\w+ )?calls? (?:him|her) ([A-Z][a-z]+)")
 _SOMEONE_ELSE = re.compile(
     r"(?:Mrs?|Miss|[Aa]untie|[Uu]ncle|friend|cousin|husband|wife|partner|their \w+),? ([A-Z][a-z]+)"

@@ -101,8 +101,14 @@ def assign_children(
     names, notices = tuple(given or (() if tagged else guess_names(conversation))), []
     if len(names) == 1 and not tagged and speaks_of_twins(conversation) and given:
         # A table may list only the twin who was rated.
-        if len(both := guess_names(conversation)) == 2 and (places := [find_names(name, given)[0] for name in both]).count(0) == 1:
-            names, given = tuple(name if place is None else given[0] for name, place in zip(both, places, strict=True)), ()
+        if (
+            len(both := guess_names(conversation)) == 2
+            and (places := [find_names(name, given)[0] for name in both]).count(0) == 1
+        ):
+            names, given = (
+                tuple(name if place is None else given[0] for name, place in zip(both, places, strict=True)),
+                (),
+            )
         else:
             notices.append(Notice(f"All of it was taken to be about {names[0]}. If it is about a twin too, name both"))
     if len(names) > 2:

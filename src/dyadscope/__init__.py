@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from dyadscope.api.narratives import personae
     from dyadscope.api.rating import rate
     from dyadscope.api.result import Result
+    from dyadscope.api.study.study import Study
     from dyadscope.api.training import train
     from dyadscope.api.transcribing import fetch, transcribe
     from dyadscope.methods.dpics.sheet import Sheet
     from dyadscope.report.document import Report
+    from dyadscope.web.server import review
 
 __all__ = [
     "Code",
@@ -34,6 +36,7 @@ __all__ = [
     "Sheet",
     "Speaker",
     "Speech",
+    "Study",
     "Utterance",
     "agree",
     "code",
@@ -44,6 +47,7 @@ __all__ = [
     "fetch",
     "personae",
     "rate",
+    "review",
     "train",
     "transcribe",
 ]
@@ -56,6 +60,8 @@ _HOMES = {
     "emotion": "api.expressed_emotion",
     "rate": "api.rating",
     "personae": "api.narratives",
+    "Study": "api.study.study",
+    "review": "web.server",
     "agree": "api.agreeing",
     "Report": "report.document",
     "convert": "api.converting",

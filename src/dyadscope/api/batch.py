@@ -90,7 +90,8 @@ class Batch:
         ]
         self.conversations = [item for item in items if isinstance(item, Conversation)]
         files = self._find_files(item for item in items if not isinstance(item, Conversation))
-        files = [path for path in files if path.resolve() not in {table.resolve() for table in tables}]
+        skipped = {table.resolve() for table in tables}
+        files = [path for path in files if not skipped or path.resolve() not in skipped]
         text = self.speech.text if self.speech else None
         if text and (len(files) != 1 or (self.transcripts and not is_recording(files[0]))):
             raise InputError("--text is the transcript of one recording. Give that recording, and no other file.")

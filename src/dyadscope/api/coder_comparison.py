@@ -48,7 +48,9 @@ class _Bench:
     def _to_features(self, name: str) -> Features:
         texts = [said.text for said in self.lines.utterances] + self.before * bool(self.plan.context)
         blocks, sides = Texts(texts, self.plan.sources).to_blocks(name), 1 + bool(self.plan.context)
-        return Features(name, tuple(replace(each, inputs=own) for each in blocks for own in np.split(each.inputs, sides)))
+        return Features(
+            name, tuple(replace(each, inputs=own) for each in blocks for own in np.split(each.inputs, sides))
+        )
 
     @cached_property
     def pairs(self) -> list[Pair]:

@@ -42,7 +42,7 @@ def _check_english(utterances: Iterable[Utterance], whose: str, conversation: Co
         )
 
 
-def _find_dyad(conversation: Conversation, roles: Mapping[str, Role], swap: bool, coder: Coder) -> Conversation:
+def find_dyad(conversation: Conversation, roles: Mapping[str, Role], swap: bool, coder: Coder) -> Conversation:
     """Assign roles, and refuse what is not an English conversation with a parent in it."""
 
     def refuse(problem: str) -> InputError:
@@ -123,7 +123,7 @@ def code(
             check_roles(conversation, card)
             report_notices(conversation)
             return conversation, []
-        conversation = check_given(_find_dyad(conversation, chosen, swap, predictor.coder))
+        conversation = check_given(find_dyad(conversation, chosen, swap, predictor.coder))
         conversation = cut_units(conversation, predictor, given=units == "given")
         conversation = find_responses(code_units(conversation, predictor))
         sheets = to_sheets(conversation, *scoring)

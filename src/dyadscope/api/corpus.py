@@ -72,8 +72,8 @@ class Reader:
     def listed(self) -> list[Path]:
         return list(dict.fromkeys(filter(None, map(to_path, self.table.rows if self.table else ()))))
 
-    def read(self, files: Sequence[Input], *, partial: bool = False) -> Corpus:
-        """With `partial`, the table may cover other files too."""
+    def load(self, files: Sequence[Input], *, partial: bool = False) -> Corpus:
+        """The conversations stay in the batch, with no roles. With `partial`, the table may cover other files."""
         table, files = self.table, files or self.listed
         if not files:
             raise InputError('no file was given. Name some, or give a table with a column "file".')
@@ -93,12 +93,16 @@ class Reader:
                 corpus.note(f"{len(names)} row(s) of {table.path.name} match no conversation: {list_some(names)}.")
             if lacking := [each.name for each in batch.conversations if each.name not in corpus.rows]:
                 corpus.note(f"{len(lacking)} conversation(s) have no row in {table.path.name}: {list_some(lacking)}.")
+        return corpus
+
+    def read(self, files: Sequence[Input], *, partial: bool = False) -> Corpus:
+        corpus, chosen = self.load(files, partial=partial), to_roles(self.roles)
 
         def assign(conversation: Conversation) -> Conversation:
             report_notices(conversation := assign_roles(read_speaker_tags(conversation), chosen))
             return conversation
 
-        corpus.conversations = batch.run(assign)
+        corpus.conversations = corpus.batch.run(assign)
         corpus.speakers = _find_usual_roles(corpus.conversations)
         if usual := {**corpus.speakers, **to_roles(self.usual), **chosen}:
             corpus.conversations = [assign_roles(each, usual) for each in corpus.conversations]

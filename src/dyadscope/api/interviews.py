@@ -70,6 +70,12 @@ class Companions:
     recordings: dict[tuple[Path, str], Path] = field(default_factory=dict)
     labels: dict[tuple[Path, str], Conversation] = field(default_factory=dict)
 
+    def find(self, source: Path | None, sharing: int) -> tuple[Path | None, Conversation | None]:
+        """A file's recording and tags. A table that several conversations are `sharing` has none."""
+        if source is None or sharing > 1:
+            return None, None
+        return self.recordings.get(_to_base(source)), self.labels.get(_to_base(source))
+
     def gather(self, files: Sequence[Input], given_tags: AnyPath | None) -> list[Input]:
         """The files to read. A recording or tags of the same name count even if they were not given."""
         paths, rest = list[Path](), list[Input]()
@@ -122,10 +128,8 @@ class Interviews:
     def _split(
         self, conversation: Conversation, predictor: Predictor, children: Sequence[str], with_both: bool
     ) -> list[Sample]:
-        base, known = conversation.source and _to_base(conversation.source), len(conversation.notices)
-        recording, labels = (base and self.companions.recordings.get(base)), (base and self.companions.labels.get(base))
-        if self._sizes[conversation.source] > 1:  # A table of several interviews has no one recording.
-            recording = labels = None
+        recording, labels = self.companions.find(conversation.source, self._sizes[conversation.source])
+        known = len(conversation.notices)
         if is_plainly_foreign(
             (to_phrase(said.text) for said in conversation.utterances), predictor.coder.vocabulary.knows
         ):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,6 +47,14 @@ class Result:
         for sheet in self.sheets:
             sheets[sheet.conversation].append(sheet)
         return ((conversation, sheets[conversation.name]) for conversation in self.conversations)
+
+    def by_situation(self) -> Iterator[tuple[Conversation, list[Sheet]]]:
+        """Each stretch that was scored, under a name of its own if its conversation has several."""
+        for conversation, sheets in self.with_sheets():
+            stretches = [list(own) for _, own in groupby(sheets, key=lambda sheet: id(sheet.observation))]
+            for number, own in enumerate(stretches, 1):
+                name = f"{conversation.name} ({number}: {own[0].situation})"
+                yield replace(conversation, name=name) if len(stretches) > 1 else conversation, own
 
     def to_frame(self) -> pd.DataFrame:
         """The utterance table, with each unit's source `line` and the `response` to it."""

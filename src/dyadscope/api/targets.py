@@ -22,6 +22,7 @@ SUFFIXES = {
     "datavyu": ".csv",
     "summary": ".csv",
 }
+TABLES = ("emotion", "personae", "ratings", "visits", "details", "history")
 PRESETS = ("lin2023", "mirheidari2022", "martinez2019")
 
 

@@ -38,7 +38,7 @@ def choose_trainer(lines: CodedLines, base: Base | None, plan: Plan) -> Trainer:
     )
 
 
-def _with_groups(lines: CodedLines) -> CodedLines:
+def with_groups(lines: CodedLines) -> CodedLines:
     """A single family can still train a coder. Its scores then say what they were grouped by instead."""
     if lines.groups.size > 1:
         return lines
@@ -84,7 +84,7 @@ def learn(corpus: Corpus, plan: Plan) -> tuple[CodedLines, dict[str, Comparison]
         raise InputError(
             f"only {len(lines)} line(s) have a person's code, and training needs {LEAST_CASES}. Code more."
         )
-    lines, base = _with_groups(lines if dpics else keep_learnable(lines, corpus)), load_base() if dpics else None
+    lines, base = with_groups(lines if dpics else keep_learnable(lines, corpus)), load_base() if dpics else None
     trainer = choose_trainer(lines, base, plan)
     return lines, cross_validate(lines, trainer, base, plan), trainer.fit(np.arange(len(lines)))
 

@@ -75,7 +75,7 @@ def _to_shared_files(result: Result, kind: str, path: Path) -> Iterator[tuple[Pa
     elif kind == "json":
         yield path, result.to_json()
     elif kind == "html":
-        yield path, to_html(result.with_sheets(), _need_card(result, "the HTML report"), result.classes)
+        yield path, to_html(result.by_situation(), _need_card(result, "the HTML report"), result.classes)
     elif kind == "xlsx":
         counts = tables.to_sheet_table(result.sheets) if result.sheets else tables.to_tally_table(result.conversations)
         yield (
@@ -84,7 +84,7 @@ def _to_shared_files(result: Result, kind: str, path: Path) -> Iterator[tuple[Pa
         )
     else:
         note = wording.describe_model(_need_card(result, "the summary"))
-        summary, dictionary = tables.to_summary(result.with_sheets(), note)
+        summary, dictionary = tables.to_summary(result.by_situation(), note)
         yield path, to_delimited(summary)
         yield path.with_stem(f"{path.stem}_dictionary"), to_delimited(dictionary)
 
@@ -124,12 +124,11 @@ def _report_losses(result: Result, kind: str) -> None:
             )
 
 
-def write(result: Result, target: str | os.PathLike[str], to: str | None) -> list[Path]:
-    """A conversation that the format can't hold stops no other. Its error is raised at the end."""
+def to_files(
+    result: Result, kind: str, path: Path, in_folder: bool
+) -> tuple[list[tuple[Path, str | bytes]], list[InputError]]:
+    """The files and their content, and an error for each conversation that the format can't hold."""
     failures = []
-    path = Path(target).expanduser()
-    in_folder = is_folder(path, to)
-    kind = choose_format(path, to)
     if kind not in _ONE_CONVERSATION:
         stem = "summary" if kind == "summary" else "dyadscope"
         files = list(_to_shared_files(result, kind, path / f"{stem}{SUFFIXES[kind]}" if in_folder else path))
@@ -148,6 +147,14 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
             f"Name a folder: --out FOLDER --to {kind}.",
             file=path,
         )
+    return files, failures
+
+
+def write(result: Result, target: str | os.PathLike[str], to: str | None) -> list[Path]:
+    """A conversation that the format can't hold stops no other. Its error is raised at the end."""
+    path = Path(target).expanduser()
+    kind = choose_format(path, to)
+    files, failures = to_files(result, kind, path, is_folder(path, to))
     _report_losses(result, kind)
     check_targets([each for each, _ in files], result.inputs)
     check_corrections([each for each, _ in files[: 1 if kind == "summary" else None]], result.conversations)

@@ -5,6 +5,7 @@ import argparse
 from dyadscope.api.targets import SUFFIXES
 from dyadscope.cli.options import Pairs, Parser, add_columns, add_format, add_roles, number, split_list
 from dyadscope.cli.research import add_research
+from dyadscope.cli.study import add_study
 from dyadscope.models.catalogue import DEFAULT_WHISPER
 
 _WHISPER_HELP = f"a Whisper size, hub name or folder (default: {DEFAULT_WHISPER})"
@@ -84,6 +85,7 @@ def to_parser() -> argparse.ArgumentParser:
     convert = add_command("convert", "write a transcript in another format", "call.vtt --out call.xlsx")
     _add_common(convert, "a transcript", swap=False)
     _add_reading(convert)
+    add_study(add_command)
     add_research(add_command)
     fetch = add_command("fetch", "download the pretrained models, to use with no network", "--out models")
     fetch.add_argument("--out", metavar="DIR", help="the folder to fill (default: dyadscope's own)")

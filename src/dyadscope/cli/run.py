@@ -13,7 +13,9 @@ from typing import Any
 import dyadscope
 from dyadscope.api.targets import choose_format, is_folder
 from dyadscope.cli.arguments import to_parser
+from dyadscope.cli.output import print_data, say_written
 from dyadscope.cli.progress import show_progress
+from dyadscope.cli.study import run_study
 from dyadscope.conversation import InputError
 
 
@@ -54,20 +56,6 @@ def _call(command: str, files: list[str], keep: Path | None, options: dict[str, 
         return dyadscope.code(*files, speech=speech, **options)
 
 
-def _say_written(files: list[Path], target: str | Path) -> None:
-    print(
-        f"Wrote {' and '.join(map(str, files)) if len(files) < 3 else f'{len(files)} files in {target}'}",
-        file=sys.stderr,
-    )
-
-
-def _print_data(result: dyadscope.Result | dyadscope.Report, format: str) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Scripts get UTF-8 on Windows too.
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-    sys.stdout.write(result.to_csv() if format == "csv" else result.to_json())
-    sys.stdout.flush()
-
-
 def _run(command: str, files: list[str], out: list[str], to: str | None, format: str, **options: Any) -> int:
     if to and not out:
         raise InputError("--to is the format for --out. Add --out with a file or folder.")
@@ -76,9 +64,9 @@ def _run(command: str, files: list[str], out: list[str], to: str | None, format:
     transcript = options.pop("transcript", not out)
     result = _call(command, files, _find_folder(out[0], to) if out else None, options)
     for target in out:
-        _say_written(result.write(target, to=to), target)
+        say_written(result.write(target, to=to), target)
     if format != "view":
-        _print_data(result, format)
+        print_data(result, format)
     elif command != "convert" or transcript:
         _show(result, transcript, bool(out))
     sys.stdout.flush()
@@ -107,13 +95,13 @@ def _report(command: str, files: list[str], format: str, **options: Any) -> int:
             options |= {"speech": speech, "progress": progress}
         report = getattr(dyadscope, command)(*files, **options)
         for target in targets:
-            _say_written(report.write(target), target)
+            say_written(report.write(target), target)
     if format == "view":
         Console(highlight=False).print(Group(*terminal.report_to_view(report)))
         if not targets and command != "train":
             print("\nFor every table and figure, add --out with a folder or a .html file.")
     else:
-        _print_data(report, format)
+        print_data(report, format)
     return 1 if report.failures else 0
 
 
@@ -132,7 +120,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(format="dyadscope: %(message)s")
     try:
-        if options["command"] != "fetch":
+        if (command := options["command"]) in ("study", "review"):
+            return run_study(**options)
+        if command != "fetch":
             return _report(**options) if "reports" in options else _run(**options)
         print(f"The models are in {dyadscope.fetch(options['out'], model=options['model'])}")
         return 0

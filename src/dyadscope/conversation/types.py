@@ -70,7 +70,8 @@ class Response:
 class Utterance:
     """A stretch of one speaker's talk. `line` is where it starts in the source file, counted from 1.
 
-    In a speech sample, `about` is the twin and the topic, as in "t1-away".
+    In a speech sample, `about` is the twin and the topic, as in "t1-away". `marks` are what a person noted in
+    review, such as "warning" or "edited".
     """
 
     speaker: str
@@ -82,6 +83,7 @@ class Utterance:
     response: Response | None = None
     words: tuple[Word, ...] = ()
     about: str = ""
+    marks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

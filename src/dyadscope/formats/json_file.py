@@ -17,6 +17,7 @@ def utterances_to_json(conversation: Conversation) -> list[dict[str, Any]]:
     for said, record in zip(conversation.utterances, records, strict=True):
         del record["conversation"]
         record["response"] = said.response and asdict(said.response)
+        record |= {name: value for name, value in (("about", said.about), ("marks", said.marks)) if value}
         if said.words:
             record["words"] = [
                 [to_seconds(word.start_ms), to_seconds(word.end_ms), word.text, word.confidence, word.rise]
@@ -62,7 +63,8 @@ def _from_json(conversation: dict[str, Any], source: Source) -> Conversation:
             for start, end, text, confidence, rise in record.get("words", ())
         )
         times = to_ms(record.get("start")), to_ms(record.get("end"))
-        draft.add(Utterance(tidy(record["speaker"]), tidy(record["text"]), *times, line, code, response, words))
+        notes = tidy(record.get("about", "")), tuple(map(tidy, record.get("marks", ())))
+        draft.add(Utterance(tidy(record["speaker"]), tidy(record["text"]), *times, line, code, response, words, *notes))
     read = draft.finish()
     pitches = {speaker["name"]: _to_number(speaker.get("pitch_hz")) for speaker in conversation["speakers"]}
     return replace(

@@ -14,12 +14,13 @@ class Matching(NamedTuple):
     """`pairs` has every unit once, by its place, with None where the other coder has no such unit.
 
     `shared` has the number of aligned words that two units have in common, and `likeness` is the share of all words
-    that are the same in both.
+    that are the same in both. `owners` has, for each word of the second coding's units, its unit in the first.
     """
 
     pairs: list[tuple[int | None, int | None]]
     shared: Counter[tuple[int, int]]
     likeness: float
+    owners: list[list[int | None]]
 
 
 def _to_words(units: Sequence[Utterance]) -> tuple[list[str], list[int]]:
@@ -35,7 +36,9 @@ def match_units(one: Sequence[Utterance], two: Sequence[Utterance]) -> Matching:
     numbers: dict[str, int] = {}
     sides = [[numbers.setdefault(word, len(numbers)) for word in side] for side in (words, others)]
     shared, same = Counter[tuple[int, int]](), 0
+    lined_up: dict[int, int] = {}
     for step in Levenshtein.opcodes(*sides):
+        lined_up.update(zip(range(step.dest_start, step.dest_end), owners[step.src_start : step.src_end], strict=False))
         same += (step.src_end - step.src_start) * (step.tag == "equal")
         shared.update(
             zip(owners[step.src_start : step.src_end], other_owners[step.dest_start : step.dest_end], strict=False)
@@ -60,4 +63,7 @@ def match_units(one: Sequence[Utterance], two: Sequence[Utterance]) -> Matching:
         pairs += [(None, j) for j in range(following, until) if j not in taken]
         following = max(following, until)
         pairs += [(i, partners.get(i))] * (i < len(one))
-    return Matching(pairs, shared, same / max(min(len(words), len(others)), 1))
+    by_unit: list[list[int | None]] = [[] for _ in two]
+    for word, unit in enumerate(other_owners):
+        by_unit[unit].append(lined_up.get(word))
+    return Matching(pairs, shared, same / max(min(len(words), len(others)), 1), by_unit)

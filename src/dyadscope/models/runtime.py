@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 onnxruntime.disable_telemetry_events()  # Older Windows builds know only this switch.
 
-THREADS = min(os.cpu_count() or 1, 8)
+THREADS = int(os.environ.get("DYADSCOPE_THREADS") or min(os.cpu_count() or 1, 8))
 _BATCH_TOKENS = 384
 
 

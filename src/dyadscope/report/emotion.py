@@ -18,7 +18,7 @@ _COLUMNS = (
     "negativity_high warmth_class magana_initial_statement magana_relationship magana_criticisms "
     "magana_dissatisfactions magana_criticism magana_over_involvement magana_overall words seconds"
 ).split()
-_EVIDENCE = {
+EVIDENCE = {
     "Positive comments": POSITIVE,
     "Negative comments": NEGATIVE,
     "Sympathy and worry, which add to warmth but are not comments": ("CARE",),
@@ -72,7 +72,7 @@ def _describe(rating: Rating) -> str:
     return f"{rating.value:.1f} ({rating.low:.1f} to {rating.high:.1f})"
 
 
-def _to_column(finding: Finding) -> dict[str, str]:
+def to_column(finding: Finding) -> dict[str, str]:
     sample, own, voice, problem = finding
     cells = {"Speech": f"{sample.words} words" + (f" in {to_clock(1000 * finding.seconds)}" if finding.seconds else "")}
     if own is None:
@@ -108,7 +108,7 @@ def _to_evidence(finding: Finding, name: str) -> Iterator[Table]:
     first = finding.measures and finding.measures.magana.first
     kinds = {
         title: [said for said in sample.sentences if said.code and said.code.label in labels]
-        for title, labels in _EVIDENCE.items()
+        for title, labels in EVIDENCE.items()
     }
     for title, sentences in {"Initial statement": [first] if first else [], **kinds}.items():
         if sentences:
@@ -145,7 +145,7 @@ def to_parts(findings: Sequence[Finding]) -> Iterator[Part]:
         "Magana et al. (1986) are from memory, not from their manual. The voice is shown, but not used in any rating."
     )
     for twins in interviews:
-        columns, names = [_to_column(each) for each in twins], [each.sample.child or "The child" for each in twins]
+        columns, names = [to_column(each) for each in twins], [each.sample.child or "The child" for each in twins]
         measures = dict.fromkeys(name for column in columns for name in column)
         yield Text(twins[0].sample.conversation.name)
         rows = [(name, *(column.get(name) for column in columns)) for name in measures]

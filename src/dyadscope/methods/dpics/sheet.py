@@ -115,7 +115,11 @@ def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch
         parent = _tally(units)
         eight = Counter(TO_EIGHT.get(label, label) for label in parent.elements())
         obeyed, answered = _tally_responses(units, COMMANDS), _tally_responses(units, {"IQ"})
-        verdict = judge(units, _count_child_turns(observation, roles), goals, unclaimed)
+        verdict = Verdict("not scored", withheld)
+        if not withheld:
+            verdict = _doubt_if_unpunctuated(
+                judge(units, _count_child_turns(observation, roles), goals, unclaimed), units
+            )
         sheets.append(
             Sheet(
                 conversation.name,
@@ -127,7 +131,7 @@ def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch
                 {label: obeyed[label] for label in (*RESPONSES["DC"], OPEN)},
                 {label: answered[label] for label in (*RESPONSES["IQ"], OPEN)},
                 to_composites(parent, child, obeyed, answered, situation),
-                Verdict("not scored", withheld) if withheld else _doubt_if_unpunctuated(verdict, units),
+                verdict,
                 sum(is_doubtful(unit.code) for unit in units),
             )
         )

@@ -1,0 +1,1 @@
+"""A study: its conversations, the work on them, and all that the review app asks of it."""

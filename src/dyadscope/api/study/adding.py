@@ -1,0 +1,129 @@
+"""Adds files to a study. A transcript's words are stored now; a recording waits for the next run."""
+
+import hashlib
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from dyadscope.api.batch import Input, report_notices, to_roles
+from dyadscope.api.corpus import Corpus, Reader
+from dyadscope.api.hearing import Speech
+from dyadscope.api.interviews import Companions
+from dyadscope.api.study.merging import keep_touched
+from dyadscope.conversation import Conversation
+from dyadscope.conversation.labels import name_roles
+from dyadscope.formats.records import to_key
+from dyadscope.methods.emotion.tags import read_speaker_tags
+from dyadscope.speech.audio import find_length
+from dyadscope.store import documents
+from dyadscope.store.database import Database, to_json
+from dyadscope.store.files import MEDIA, find_file, to_places
+
+_LOT = 100
+
+
+@dataclass(frozen=True)
+class _Later(Speech):
+    """Checks that a file is a recording, and leaves it at that."""
+
+    def hear(self, path: Path, name: str, typed: Conversation | None) -> Conversation:
+        return Conversation(name, (), (), path, length_ms=find_length(path))
+
+
+def _to_digest(conversation: Conversation, files: Mapping[str, Path | None]) -> str:
+    """Of the words rather than of their file, which may hold other conversations too."""
+    digest = hashlib.sha256(
+        repr((conversation.speakers, [replace(said, line=None) for said in conversation.utterances])).encode()
+    )
+    for path in filter(None, (files.get("tags"), None if conversation.utterances else files["recording"])):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _find_place(
+    connection: sqlite3.Connection, folder: Path, conversation: Conversation, digest: str
+) -> tuple[str, sqlite3.Row | None]:
+    """Its name, and its row if it is there already. Another file of the same name is another conversation."""
+    for number in count(1):
+        name = conversation.name + f" ({number})" * (number > 1)
+        row = connection.execute("SELECT * FROM conversations WHERE name_key = ?", [name.casefold()]).fetchone()
+        paths = [find_file(folder, row["files"], kind) for kind in ("transcript", "recording")] if row else []
+        if row is None or row["digest"] == digest or (conversation.source and conversation.source.resolve() in paths):
+            break
+    return name, row
+
+
+def store_conversation(
+    connection: sqlite3.Connection, folder: Path, conversation: Conversation, files: dict[str, Path | None]
+) -> tuple[int, str]:
+    """Its number, and whether it was "added", "updated" or "unchanged"."""
+    digest = _to_digest(conversation, files)
+    name, row = _find_place(connection, folder, conversation, digest)
+    details = {**(json.loads(row["details"]) if row else {}), **conversation.details}
+    if row and (kept := find_file(folder, row["files"], "recording")) and kept.is_relative_to(folder / MEDIA):
+        # The upload that is there stays, so that no copy of it is left unlisted.
+        files = {**files, "recording": kept}
+    values = [
+        to_key(details.get("family", "")),
+        to_json(details),
+        to_places(folder, files),
+        digest,
+        not conversation.utterances,
+    ]
+    if row is None:
+        sql = (
+            "INSERT INTO conversations (family_key, details, files, digest, heard, name, name_key) VALUES (?, ?, "
+            "?, ?, ?, ?, ?)"
+        )
+        id = connection.execute(sql, [*values, name, name.casefold()]).lastrowid or 0
+    else:
+        connection.execute(
+            "UPDATE conversations SET family_key = ?, details = ?, files = ?, digest = ?, heard = ? WHERE id = ?",
+            [*values, id := row["id"]],
+        )
+        if row["digest"] == digest:
+            return id, "unchanged" if details == json.loads(row["details"]) else "updated"
+    if conversation.utterances:
+        old = documents.load(connection, id)
+        new = replace(old.with_conversation(keep_touched(old.conversation, conversation)), method="", undo_to=None)
+        documents.save(connection, old, new, "import", "read", {"units": len(new.keys)})
+    return id, "updated" if row else "added"
+
+
+def add_files(
+    database: Database, files: Sequence[Input], reader: Reader, method: str | None
+) -> tuple[Counter[str], Corpus]:
+    companions, chosen, outcomes = Companions(), to_roles(reader.roles), Counter[str]()
+    corpus = replace(reader, speech=_Later()).load(companions.gather(files or reader.listed, None))
+    sharing = Counter(each.source for each in corpus.batch.conversations)
+
+    def prepare(conversation: Conversation) -> Conversation:
+        children = dict.fromkeys(
+            filter(None, (row.cells.get("child") for row in corpus.rows.get(conversation.name, ())))
+        )
+        added = {name: value for name, value in (("child", ", ".join(children)), ("method", method)) if value}
+        details = {name: value for name, value in conversation.details.items() if name not in ("conversation", "file")}
+        report_notices(conversation := read_speaker_tags(conversation))
+        return replace(conversation, speakers=name_roles(conversation.speakers, chosen), details=details | added)
+
+    ready = corpus.batch.run(prepare)
+    for start in range(0, len(ready), _LOT):  # In lots, so that the app never waits long for its turn.
+        with database.writing() as connection:
+            for each in ready[start : start + _LOT]:
+                recording, labels = companions.find(each.source, sharing[each.source])
+                places = (
+                    {"transcript": each.source, "recording": recording}
+                    if each.utterances
+                    else {"recording": each.source}
+                )
+                outcomes[
+                    store_conversation(connection, database.folder, each, places | {"tags": labels and labels.source})[
+                        1
+                    ]
+                ] += 1
+    return outcomes, corpus

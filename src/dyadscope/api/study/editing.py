@@ -1,0 +1,204 @@
+"""A person's edits. Each gives a new document, in which the lines that depend on the edit are coded again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dyadscope.api.batch import to_roles
+from dyadscope.api.study import analysis
+from dyadscope.conversation import Code, InputError, Response, Role, Speaker, Utterance
+from dyadscope.conversation.clock import parse_time
+from dyadscope.features.text import to_tokens
+from dyadscope.formats.draft import MOST_CHARACTERS, tidy
+from dyadscope.methods.dpics import pdi
+from dyadscope.methods.dpics.coding import code_units
+from dyadscope.methods.dpics.goals import Goals
+from dyadscope.methods.dpics.responses import find_responses
+from dyadscope.methods.dpics.scheme import LABELS, RESPONSES
+from dyadscope.methods.dpics.units import cut_line
+from dyadscope.methods.emotion import scheme, tags
+from dyadscope.store.documents import Document, Scored
+
+EDITED = "edited"
+
+# An edit can change the codes of the few units before it and of the rest of the turn. Those are read with more around.
+_BEFORE, _AFTER, _AROUND = 2, 14, 26
+_EXCLUSIVE = ({pdi.WARNING, pdi.NO_WARNING}, {pdi.TIME_OUT, pdi.RESUME}, set(pdi.AFTER_WARNING.values()))
+
+
+def find_labels(document: Document, speaker: str) -> tuple[str, ...]:
+    labels = {analysis.DPICS: LABELS, analysis.EMOTION: scheme.LABELS}.get(document.method, {})
+    return labels.get(document.conversation.roles[speaker] or Role.OTHER, ())
+
+
+def _marked(unit: Utterance, mark: str) -> Utterance:
+    rivals = next((each for each in _EXCLUSIVE if mark in each), {mark})
+    return replace(unit, marks=(*(each for each in unit.marks if each not in rivals), mark))
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Each public method is an action that the app may ask for. `key` names a unit."""
+
+    document: Document
+    who: str
+    model: Path | None
+
+    def _find(self, key: float) -> tuple[int, Utterance]:
+        if key not in self.document.keys:
+            raise InputError("that line is no longer there.")
+        return (place := self.document.keys.index(key)), self.document.conversation.utterances[place]
+
+    def _recode(self, document: Document, place: int) -> Document:
+        if document.method != analysis.DPICS:
+            return analysis.code_samples(document) if document.method == analysis.EMOTION else document
+        units, low = list(document.conversation.utterances), max(place - _AROUND, 0)
+        near = replace(
+            document.conversation, utterances=analysis.without_model_codes(units[low : place + _AFTER + _AROUND])
+        )
+        coded = code_units(near, analysis.load_predictor(self.model)).utterances
+        for i in range(max(place - _BEFORE, 0), min(place + _AFTER, len(units))):
+            units[i] = replace(units[i], code=coded[i - low].code)
+        near = replace(near, utterances=tuple(units[low : place + _AFTER + _AROUND]))
+        units[low : place + _AFTER] = find_responses(near).utterances[: place + _AFTER - low]
+        return replace(document, conversation=replace(document.conversation, utterances=tuple(units)))
+
+    def _put(self, place: int, *units: Utterance, replacing: int = 1) -> Document:
+        conversation, keys = self.document.conversation, self.document.keys
+        following = keys[place + replacing] if place + replacing < len(keys) else keys[-1] + 1
+        new_keys = (keys[place] + (following - keys[place]) * i / len(units) for i in range(len(units)))
+        said = (*conversation.utterances[:place], *units, *conversation.utterances[place + replacing :])
+        speakers = {speaker.name: speaker for speaker in conversation.speakers}
+        kept = tuple(
+            speakers.get(name) or Speaker(name, Role.OTHER, "user")
+            for name in dict.fromkeys((*speakers, *(unit.speaker for unit in units)))
+        )
+        changed = replace(
+            self.document,
+            conversation=replace(conversation, utterances=said, speakers=kept),
+            keys=(*keys[:place], *new_keys, *keys[place + replacing :]),
+        )
+        return self._recode(changed, place)
+
+    def code(self, key: float, label: str | None) -> Document:
+        """With no label, the model codes it again."""
+        place, unit = self._find(key)
+        if label is not None and label not in find_labels(self.document, unit.speaker):
+            raise InputError(f"{label} is not a code for this speaker.")
+        response = unit.response if unit.response and unit.response.label in RESPONSES.get(label or "", ()) else None
+        return self._put(place, replace(unit, code=Code(label, self.who) if label else None, response=response))
+
+    def respond(self, key: float, label: str) -> Document:
+        """To judge the response is to accept the code."""
+        place, unit = self._find(key)
+        if pdi.is_warning(unit) and label in pdi.AFTER_WARNING:
+            return self._put(place, _marked(unit, pdi.AFTER_WARNING[label]))
+        if not unit.code or label not in RESPONSES.get(unit.code.label, ()):
+            raise InputError("only a command or an information question has a response.")
+        code = Code(unit.code.label, self.who) if unit.code.by_model else unit.code
+        return self._put(place, replace(unit, code=code, response=Response(label, by_person=True)))
+
+    def mark(self, key: float, mark: str) -> Document:
+        """Turn a warning, or the start or end of a time-out, on or off."""
+        place, unit = self._find(key)
+        if mark not in (pdi.WARNING, pdi.TIME_OUT, pdi.RESUME):
+            raise InputError("that is not a mark.")
+        if mark != pdi.WARNING and mark in unit.marks:
+            return self._put(place, replace(unit, marks=tuple(each for each in unit.marks if each != mark)))
+        return self._put(place, _marked(unit, pdi.NO_WARNING if mark == pdi.WARNING and pdi.is_warning(unit) else mark))
+
+    def words(self, key: float, text: str) -> Document:
+        """No words take the line out."""
+        (place, unit), text = self._find(key), tidy(text)
+        if len(text) > MOST_CHARACTERS or not (text or len(self.document.keys) > 1):
+            raise InputError(f"a line has up to {MOST_CHARACTERS:,} characters, and the last line can't be removed.")
+        return self._put(place, *[_marked(replace(unit, text=text, words=()), EDITED)] * bool(text))
+
+    def speaker(self, key: float, name: str) -> Document:
+        (place, unit), name, roles = self._find(key), tidy(name)[:60], self.document.conversation.roles
+        if not name:
+            raise InputError("give the speaker a name.")
+        same = roles.get(name) is roles[unit.speaker]
+        return self._put(
+            place,
+            _marked(
+                replace(unit, speaker=name) if same else replace(unit, speaker=name, code=None, response=None), EDITED
+            ),
+        )
+
+    def about(self, key: float, twin: str) -> Document:
+        place, unit = self._find(key)
+        if twin not in (*tags.TWINS, tags.BOTH):
+            raise InputError("that is not one of the children.")
+        return self._put(place, _marked(replace(unit, about=f"{twin}-{unit.about.partition('-')[2]}"), EDITED))
+
+    def split(self, key: float, text: str, at: int) -> Document:
+        """Before the first word of `text` that starts at or after character `at`. The first part keeps the code."""
+        place, unit = self._find(key)
+        unit = unit if tidy(text) == unit.text else replace(unit, text=tidy(text), words=())
+        if not 0 < (word := len(to_tokens(text[:at]))) < len(to_tokens(unit.text)):
+            raise InputError("put the cursor between two words to split the line there.")
+        first, second = cut_line(_marked(unit, EDITED), [0, word])
+        return self._put(place, first, replace(second, code=None, response=None, marks=(EDITED,)))
+
+    def merge(self, key: float) -> Document:
+        """With the next line. A person's code is kept unless the two differ."""
+        place, unit = self._find(key)
+        (other,) = self.document.conversation.utterances[place + 1 : place + 2] or (None,)
+        if other is None or other.speaker != unit.speaker:
+            raise InputError("a line can be merged only with the next, by the same speaker.")
+        given = {each.code.label: each for each in (other, unit) if each.code and not each.code.by_model}
+        code, response = next(((each.code, each.response) for each in given.values() if len(given) == 1), (None, None))
+        joined = replace(
+            unit,
+            text=f"{unit.text} {other.text}",
+            end_ms=other.end_ms,
+            words=unit.words + other.words,
+            marks=unit.marks + other.marks,
+        )
+        return self._put(place, _marked(replace(joined, code=code, response=response), EDITED), replacing=2)
+
+    def roles(self, roles: Mapping[str, str]) -> Document:
+        conversation, chosen = self.document.conversation, to_roles(roles)
+        speakers = tuple(
+            replace(each, role=chosen.get(each.name.casefold(), each.role), basis="user")
+            for each in conversation.speakers
+        )
+        document = replace(self.document, conversation=replace(conversation, speakers=speakers))
+        return (
+            document
+            if document.method and document.conversation.roles == conversation.roles
+            else analysis.analyse(document, self.model)
+        )
+
+    def trust(self) -> Document:
+        """The person has checked who says what, so the doubt about the voices no longer holds."""
+        return replace(self.document, conversation=replace(self.document.conversation, doubt=""))
+
+    def stretches(self, stretches: list[Mapping[str, Any]]) -> Document:
+        conversation = self.document.conversation
+        timed = analysis.is_timed(conversation)
+
+        def read(text: Any, parse: Callable[[str], Any], example: str) -> Any:
+            if (value := parse(text := str(text or "").strip())) is None and text:
+                raise InputError(f'"{text[:20]}" can\'t be read. Write it like {example}.')
+            return value
+
+        edge = (parse_time, "5:00") if timed else (lambda text: int(text) if text.isdecimal() else None, "12")
+        marked = []
+        for each in stretches[:50]:
+            minutes = read(each.get("minutes"), parse_time, "5")
+            marked.append(
+                Scored(
+                    str(each["situation"]),
+                    read(each.get("start"), *edge),
+                    read(each.get("end"), *edge),
+                    minutes and minutes / 1000,
+                )
+            )
+            analysis.score_stretch(conversation, marked[-1], Goals())
+        return replace(self.document, stretches=tuple(marked))
+
+
+ACTIONS = frozenset(name for name in vars(Editor) if not name.startswith("_"))

@@ -1,0 +1,121 @@
+"""A family's visits over time: coded play, tallies made live, ECBI totals and homework."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from dyadscope.api.study import analysis
+from dyadscope.conversation import InputError
+from dyadscope.features.text import to_phrase
+from dyadscope.formats.draft import tidy
+from dyadscope.formats.records import to_key
+from dyadscope.formats.visits import to_dates, to_order
+from dyadscope.methods.dpics.goals import Goals
+from dyadscope.methods.dpics.scheme import is_doubtful
+from dyadscope.methods.dpics.sheet import Sheet
+from dyadscope.report.document import Table
+from dyadscope.store import documents
+from dyadscope.store.database import ConflictError, Database, now, to_json
+
+SKILLS = ("LP", "RF", "BD")
+TALLIED = (*SKILLS, "UP", "TA", "QU", "CMD", "NTA")
+ECBI_GOAL = 114
+
+_RANGES = dict.fromkeys(TALLIED, (0, 999)) | {"minutes": (0.1, 120), "ecbi": (36, 252), "homework": (0, 7)}
+_EXAMPLES = 3
+
+
+def save_visit(database: Database, family: str, visit: str, given: Mapping[str, Any], saves: int, who: str) -> None:
+    """`visit` names the entry, and `saves` is how often it was saved before. Nothing `given` takes it back."""
+    content: dict[str, Any] = {}
+    if given:
+        (day,) = to_dates([str(given.get("date") or "(blank)")]).values()
+        content = {"family": tidy(family), "date": day.isoformat(), "caregiver": tidy(str(given.get("caregiver", "")))}
+    for name, (low, high) in _RANGES.items():
+        if (value := given.get(name)) is not None:
+            if not (isinstance(value, int | float) and low <= value <= high):
+                raise InputError(f"{'the ECBI Intensity total' if name == 'ecbi' else name} is from {low:g} to {high}.")
+            content[name] = value
+    with database.writing() as connection:
+        if connection.execute("SELECT count(*) FROM visits WHERE visit = ?", [visit]).fetchone()[0] != saves:
+            raise ConflictError("this visit was changed elsewhere in the meantime, so this change was not made.")
+        connection.execute(
+            "INSERT INTO visits VALUES (NULL, ?, ?, ?, ?, ?)", [visit, to_key(family), to_json(content), who, now()]
+        )
+
+
+def find_visits(database: Database, family: str | None = None) -> list[dict[str, Any]]:
+    """A row for each caregiver's child-led play, and for each entry by hand, in order of date."""
+    key, entries, rows = family and to_key(family), {}, []
+    for visit, content in database.query(
+        "SELECT visit, content FROM visits WHERE family_key = coalesce(?, family_key) ORDER BY id", [key]
+    ):
+        entries[visit] = json.loads(content) | {"entry": visit, "saves": entries.get(visit, {}).get("saves", 0) + 1}
+    sql = (
+        "SELECT id, name, details, summary FROM conversations WHERE family_key = coalesce(?, family_key) AND "
+        "family_key != '' ORDER BY id"
+    )
+    for id, name, details, summary in database.query(sql, [key]):
+        details, sheets = (
+            json.loads(details),
+            [each for each in json.loads(summary).get("sheets", ()) if each["situation"] == "clp"],
+        )
+        for sheet in sheets:
+            caregiver = details.get("caregiver") if len({each["caregiver"] for each in sheets}) == 1 else None
+            date = details.get("visit date") or details.get("date") or details.get("visit", "")
+            first = {
+                "family": details["family"],
+                "date": date,
+                "caregiver": caregiver or sheet["caregiver"],
+                "conversation": name,
+                "id": id,
+            }
+            rows.append(
+                first
+                | {
+                    "minutes": sheet["minutes"],
+                    "goals": sheet["goals"],
+                    **{code: sheet["counts"][code] for code in TALLIED},
+                }
+            )
+    rows += [entry for entry in entries.values() if "date" in entry]
+    with suppress(InputError):  # Dates that can't be read leave the visits in the order that they were added.
+        order = to_order(row["date"] for row in rows if row["date"])
+        rows.sort(key=lambda row: order.get(row["date"], float("inf")))
+    return rows
+
+
+def to_table(database: Database) -> Table:
+    columns = ("family", "date", "caregiver", "conversation", "minutes", *TALLIED, "goals", "ecbi", "homework")
+    return Table("visits", "", columns, (list(map(row.get, columns)) for row in find_visits(database)))
+
+
+def find_examples(database: Database, family: str, caregiver: str, goals: Goals) -> dict[str, list[str]]:
+    """The caregiver's best lines of each skill, from the latest visits: those that a person checked, or the surest."""
+    found: dict[str, dict[tuple[str, ...], str]] = {skill: {} for skill in SKILLS}
+    for visit in (
+        row for row in reversed(find_visits(database, family)) if "id" in row and row["caregiver"] == caregiver
+    ):
+        with database.reading() as connection:
+            sheets = [
+                each
+                for each in analysis.score(documents.load(connection, visit["id"]), goals)
+                if isinstance(each, Sheet)
+            ]
+        own = [each for each in sheets if each.caregiver == caregiver] or sheets
+        units = [
+            (said, said.code)
+            for sheet in own
+            for said in sheet.observation.units
+            if said.speaker == sheet.caregiver and said.code and not is_doubtful(said.code)
+        ]
+        for said, code in sorted(
+            units,
+            key=lambda pair: (pair[1].by_model, not 4 <= len(pair[0].text.split()) <= 14, -(pair[1].confidence or 1)),
+        ):
+            if code.label in found and len(said.text) < 140:
+                found[code.label].setdefault(to_phrase(said.text), said.text)
+        if all(len(each) >= _EXAMPLES for each in found.values()):
+            break
+    return {skill: list(own.values())[:_EXAMPLES] for skill, own in found.items()}

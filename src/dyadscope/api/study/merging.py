@@ -1,0 +1,46 @@
+"""Brings a new transcript of a conversation into the study, around all that a person did to the old one."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from dyadscope.conversation import Conversation, Utterance
+from dyadscope.features.text import to_tokens
+from dyadscope.learning.matching import match_units
+from dyadscope.methods.dpics.units import cut_line
+
+
+def is_touched(unit: Utterance) -> bool:
+    return bool(unit.marks or (unit.code and not unit.code.by_model) or (unit.response and unit.response.by_person))
+
+
+def keep_touched(old: Conversation, new: Conversation) -> Conversation:
+    """A unit that a person coded or edited stays whole, in the place of the new words that line up with it."""
+    if not any(map(is_touched, old.utterances)) and all(speaker.basis != "user" for speaker in old.speakers):
+        return new
+    owners = match_units(old.utterances, new.utterances).owners
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    pieces: list[Utterance | int] = []
+    for said, own in zip(new.utterances, owners, strict=True):
+        votes[said.speaker].update(old.utterances[i].speaker for i in own if i is not None)
+        kept = [i if i is not None and is_touched(old.utterances[i]) else None for i in own]
+        for word in range(1, len(kept) - 1):  # A word that is new inside a kept unit is one that the person left out.
+            kept[word] = kept[word - 1] if kept[word] is None and kept[word - 1] in kept[word + 1 :] else kept[word]
+        starts = [word for word in range(len(to_tokens(said.text))) if not word or kept[word] != kept[word - 1]] or [0]
+        pieces += [
+            piece if (place := kept[start]) is None else place
+            for start, piece in zip(starts, cut_line(said, starts), strict=True)
+        ]
+    # Voices are numbered afresh in each transcription.
+    names = {name: own.most_common(1)[0][0] if own and new.length_ms else name for name, own in votes.items()}
+    units, waiting = [], [i for i, unit in enumerate(old.utterances) if is_touched(unit)]
+    for piece in (*pieces, len(old.utterances)):
+        if isinstance(piece, Utterance):
+            units.append(replace(piece, speaker=names[piece.speaker]))
+        while isinstance(piece, int) and waiting and waiting[0] <= piece:
+            units.append(old.utterances[waiting.pop(0)])
+    speakers = {each.name: each for each in (*new.speakers, *old.speakers)}
+    return replace(
+        new,
+        utterances=tuple(units),
+        speakers=tuple(speakers[name] for name in dict.fromkeys(unit.speaker for unit in units)),
+    )

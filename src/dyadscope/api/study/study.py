@@ -1,0 +1,137 @@
+"""`Study`: add files to a study, run it, and export it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dyadscope.api.batch import AnyPath, Input
+from dyadscope.api.study import running
+from dyadscope.api.study.analysis import METHODS
+from dyadscope.api.study.deleting import Deleted, delete
+from dyadscope.api.study.workers import run_jobs
+from dyadscope.conversation import InputError
+from dyadscope.formats.delimited import to_delimited
+from dyadscope.formats.table import COLUMNS, to_table
+from dyadscope.methods.dpics.goals import Goals
+from dyadscope.speech.progress import Progress, quiet
+from dyadscope.store.database import Database
+
+if TYPE_CHECKING:
+    from dyadscope.api.result import Result
+    from dyadscope.report.document import Report
+
+logger = logging.getLogger("dyadscope")
+
+
+class Added(NamedTuple):
+    added: int
+    updated: int
+    unchanged: int
+    failures: list[InputError]
+
+
+class Status(NamedTuple):
+    """`failed` has the reason for each conversation that could not be done."""
+
+    done: int
+    failed: dict[str, str]
+    left: int
+
+
+class Study:
+    """A folder with one database. It is made on first use, unless `create` is off. See docs/study.md."""
+
+    def __init__(self, folder: AnyPath, *, create: bool = True) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.database = Database(self.folder, create=create)
+
+    def add(
+        self,
+        *files: Input,
+        details: AnyPath | None = None,
+        method: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Added:
+        """A file that was added before is brought up to date, around whatever a person did to it."""
+        from dyadscope.api.corpus import Reader
+        from dyadscope.api.study.adding import add_files
+
+        if method not in (None, *METHODS):
+            raise InputError(f'the method "{method}" is unknown. Use one of: {", ".join(METHODS)}.')
+        outcomes, corpus = add_files(self.database, files, Reader(details, roles, columns), method)
+        return Added(outcomes["added"], outcomes["updated"], outcomes["unchanged"], corpus.batch.failures)
+
+    def run(
+        self,
+        *,
+        workers: int | None = None,
+        retry: bool = False,
+        speech_model: str | None = None,
+        goals: Mapping[str, float | str] | None = None,
+        models: AnyPath | None = None,
+        progress: Progress = quiet,
+    ) -> Status:
+        """Do what is new or has changed. `speech_model` and `goals` are kept. `retry` includes what failed."""
+        if workers is not None and workers < 1:
+            raise InputError("--workers is 1 or more.")
+        if goals:
+            Goals.from_mapping(goals)
+            self.database.set_setting("goals", dict(goals))
+        if speech_model:
+            self.database.set_setting("speech_model", speech_model)
+        settings = running.Settings.from_study(self.database, str(models) if models else None)
+        left = running.find_left(self.database, settings, retry=retry)
+        while left:
+            again = []
+            for done, (job, outcome) in enumerate(run_jobs(self.database, left, settings, workers, progress), 1):
+                again += [] if running.record(self.database, job, outcome) else [job.document.id]
+                progress("Conversations", done, len(left))
+            left = again
+        if self.database.query("SELECT 1 FROM conversations WHERE method = 'personae' LIMIT 1"):
+            from dyadscope.api.study.therapy import update_personae
+
+            update_personae(self.database, models=models, progress=progress)
+        return self.status()
+
+    def status(self) -> Status:
+        left = set(running.find_left(self.database, running.Settings.from_study(self.database), retry=False))
+        rows = [
+            row
+            for row in self.database.query("SELECT id, name, problem FROM conversations ORDER BY name_key")
+            if row[0] not in left
+        ]
+        failed = {name: problem for _, name, problem in rows if problem}
+        return Status(len(rows) - len(failed), failed, len(left))
+
+    def export(self) -> Result:
+        """Every conversation with its codes and sheets, to write in any format."""
+        from dyadscope.api.study.exporting import to_result
+
+        return to_result(self.database)
+
+    def export_table(self, name: str) -> Report:
+        """One of: emotion, personae, ratings, visits, details and history."""
+        from dyadscope.api.study.exporting import to_table
+        from dyadscope.report.document import Report
+
+        table = to_table(self.database, name)
+        table.title, table.brief = name.capitalize(), True
+        return Report(self.folder.name, [f"{len(list(table.rows))} row(s)."], table, [table], [self.database.path])
+
+    def stream_csv(self) -> Iterator[str]:
+        """The utterance table, a conversation at a time, for a study too large to hold at once."""
+        from dyadscope.api.study.exporting import load_all
+
+        sql = "SELECT 1 FROM units WHERE removed IS NULL AND json_extract(more, '$.response[2]') LIMIT 1"
+        header = (*COLUMNS, *["response"] * bool(self.database.query(sql)))
+        yield to_delimited([header])
+        for document in load_all(self.database):
+            yield to_delimited([*row, None][: len(header)] for row in list(to_table([document.conversation]))[1:])
+
+    def delete_family(self, family: str) -> Deleted:
+        """Its conversations, history, visits and uploads go for good."""
+        return delete(self.database, family=family)

@@ -1,0 +1,161 @@
+"""The goals of parent-directed play, from a chain per command: compliance, warning, praise and time-out.
+
+The rules are the ones in common use, and were not checked against the PCIT protocol.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dyadscope.conversation import Utterance
+from dyadscope.conversation.clock import place, to_clock
+from dyadscope.features.text import to_phrase
+from dyadscope.methods.dpics.observation import Observation
+from dyadscope.methods.dpics.scheme import COMMANDS, is_doubtful
+
+LEAST_COMMANDS, LEAST_SHARE = 4, 0.75
+WARNING, NO_WARNING, TIME_OUT, RESUME = "warning", "no-warning", "time-out", "resume"
+AFTER_WARNING = {"CO": "obeyed", "NC": "refused"}
+
+_WARNS = re.compile(r"\b(?:if you (?:don't|do not)|or (?:else )?you).*\b(?:time ?out|chair)\b")
+_PRAISE_WITHIN = 3
+_FIVE_MINUTES_MS, _SLACK_MS = 300_000, 10_000
+
+
+@dataclass(frozen=True)
+class Chain:
+    """`effective` and `followed` are None while they wait for a person, who is needed at `open`."""
+
+    command: Utterance
+    steps: tuple[str, ...]
+    effective: bool | None
+    followed: bool | None
+    open: Utterance | None = None
+
+
+@dataclass(frozen=True)
+class Pdi:
+    chains: tuple[Chain, ...]
+    status: Literal["met", "not met", "uncertain", "not scored"]
+    reason: str
+    to_check: tuple[Utterance, ...]
+
+    @property
+    def effective(self) -> int:
+        return sum(chain.effective is not False for chain in self.chains)
+
+    @property
+    def followed(self) -> int:
+        return sum(bool(chain.followed) for chain in self.chains)
+
+
+def is_warning(unit: Utterance) -> bool:
+    """By a person's mark, or else by its words."""
+    if WARNING in unit.marks or NO_WARNING in unit.marks:
+        return WARNING in unit.marks
+    return bool(_WARNS.search(" ".join(to_phrase(unit.text))))
+
+
+def _label(unit: Utterance) -> str:
+    return unit.code.label if unit.code else ""
+
+
+def _on_the_clock(observation: Observation) -> tuple[list[Utterance], float | None]:
+    """The units of the first five minutes outside time-outs, and how much time there was outside them."""
+    starts, kept = place(observation.units), []
+    stopped_ms, since = 0, None
+    for i, unit in enumerate(observation.units):
+        at = starts[i] if starts else 0
+        if RESUME in unit.marks and since is not None:
+            stopped_ms, since = stopped_ms + at - since, None
+        if since is None and at - (observation.start_ms or 0) - stopped_ms < _FIVE_MINUTES_MS + _SLACK_MS / 2:
+            kept.append(unit)
+        if TIME_OUT in unit.marks and since is None:
+            since = at
+    if observation.minutes is None:
+        return kept, None
+    stopped_ms += 0 if since is None else max((observation.end_ms or 0) - since, 0)
+    return kept, observation.minutes * 60_000 - stopped_ms
+
+
+def _to_chain(command: Utterance, later: Sequence[Utterance], chained: bool) -> Chain:
+    """`later` are the caregiver's units up to the next command."""
+    response = command.response and command.response.label
+    steps = [_label(command), *filter(None, [response])]
+    if _label(command) == "IC" or response == "NOC" or chained:
+        return Chain(command, (*steps, *["one of several"] * chained), False, False)
+    if response is None:
+        return Chain(command, tuple(steps), None, None, command)
+    warning = next((i for i, unit in enumerate(later) if is_warning(unit)), None)
+    if response == "NC":
+        if warning is None:
+            return Chain(command, (*steps, "no warning"), True, False)
+        response = next((label for label, mark in AFTER_WARNING.items() if mark in later[warning].marks), None)
+        if response is None:
+            return Chain(command, (*steps, "warning"), True, None, later[warning])
+        steps += ["warning", response]
+        if response == "NC":
+            timed_out = any(TIME_OUT in unit.marks for unit in later[warning:])
+            return Chain(command, (*steps, "time-out" if timed_out else "no time-out"), True, timed_out)
+        later = later[warning + 1 :]
+    labels = [_label(unit) for unit in later[:_PRAISE_WITHIN]]
+    praise = next((label for label in ("LP", "UP") if label in labels), "no praise")
+    return Chain(command, (*steps, praise), True, praise == "LP")
+
+
+def _to_chains(units: Sequence[Utterance]) -> Iterator[Chain]:
+    places = [
+        i
+        for i, unit in enumerate(units)
+        if _label(unit) in COMMANDS and not is_warning(unit) and TIME_OUT not in unit.marks
+    ]
+
+    def runs_on(i: int) -> bool:
+        return (
+            i in places and i + 1 in places and units[i].line == units[i + 1].line and units[i].text[-1:] not in ".!?"
+        )
+
+    for start, stop in zip(places, [*places[1:], len(units)], strict=False):
+        yield _to_chain(units[start], units[start + 1 : stop], runs_on(start) or runs_on(start - 1))
+
+
+def _holds(outcomes: Sequence[tuple[bool, bool]]) -> bool:
+    effective, followed = (sum(side) for side in zip(*outcomes, (False, False), strict=True))
+    return (
+        len(outcomes) >= LEAST_COMMANDS
+        and effective >= LEAST_SHARE * len(outcomes)
+        and followed >= LEAST_SHARE * effective
+    )
+
+
+def _could_matter(unit: Utterance) -> bool:
+    return is_doubtful(unit.code) and bool(unit.code and {unit.code.label, unit.code.runner_up} & {*COMMANDS, "LP"})
+
+
+def judge_pdi(observation: Observation, caregiver: str, doubt: str = "") -> Pdi:
+    """A warning is not a new command, and a time-out stops the clock."""
+    units, clock_ms = _on_the_clock(observation)
+    own = [unit for unit in units if unit.speaker == caregiver and _label(unit) != "NONE"]
+    chains = tuple(_to_chains(own))
+    waiting, doubtful = tuple(chain.open for chain in chains if chain.open), tuple(filter(_could_matter, own))
+    if doubt or clock_ms is None or clock_ms < _FIVE_MINUTES_MS - _SLACK_MS:
+        length = "its length is unknown" if clock_ms is None else f"this has {to_clock(clock_ms)} outside time-outs"
+        return Pdi(
+            chains,
+            "not scored",
+            f"{doubt}." if doubt else f"The criteria hold for five minutes, and {length}.",
+            waiting,
+        )
+    outcomes = [(chain.effective is not False, chain.followed is not False) for chain in chains]
+    # At best, each doubtful unit mends the worst chain or adds a good one. At worst, it spoils a good one.
+    best = [*sorted(outcomes)[len(doubtful) :], *[(True, True)] * len(doubtful)]
+    settled = sorted((bool(chain.effective), bool(chain.followed)) for chain in chains)
+    kept = settled[: max(len(settled) - len(doubtful), 0)]
+    worst = [[*kept, *[spoiled] * len(doubtful)] for spoiled in ((False, False), (True, False))] + [kept]
+    reason = "The first five minutes outside time-outs count." * (clock_ms > _FIVE_MINUTES_MS + _SLACK_MS)
+    if not (_holds(outcomes) or _holds(best) or _holds(outcomes + [(True, True)] * len(doubtful))):
+        return Pdi(chains, "not met", reason, ())
+    if not waiting and all(map(_holds, worst)):
+        return Pdi(chains, "met", reason, ())
+    return Pdi(chains, "uncertain", reason, tuple(dict.fromkeys((*waiting, *doubtful))))

@@ -1,0 +1,1 @@
+"""The study: a folder with one SQLite database. Its history is only ever added to."""

@@ -57,20 +57,24 @@ def score_ratings() -> None:
         )
 
 
-def score_twins() -> None:
-    corpus, ratings, right = load(HELD / "heldtwins.csv"), load(HELD / "heldtwins-ratings.csv"), {}
+def score_twins(file: str) -> None:
+    corpus, ratings, right = load(HELD / f"{file}.csv"), load(HELD / f"{file}-ratings.csv"), {}
     for name, rows in corpus.items():
         interview = to_conversation(name, ((row["speaker"], row["text"]) for row in rows))
         # A line that a person coded is never cut, so each sentence keeps its row.
         whole = replace(
             interview, utterances=tuple(replace(said, code=dyadscope.Code("NEU")) for said in interview.utterances)
         )
-        found = dyadscope.emotion(whole, children=[row["child"] for row in ratings[name]]).to_frame("sentences")[
-            "about"
-        ]
-        for row, child in zip(rows, found, strict=True):
+        found = (
+            dyadscope.emotion(whole, children=[row["child"] for row in ratings[name]])
+            .to_frame("sentences")["speaker"]
+            .str.split("-")
+            .str[1]
+        )
+        children = {f"t{number}": row["child"] for number, row in enumerate(ratings[name], 1)}
+        for row, child in zip(rows, (children.get(tag, tag) for tag in found), strict=True):
             right.setdefault((row["speaker"], row["child"] == "both"), []).append(row["child"] == child)
-    print(f"{len(corpus)} held-out written twin interviews, with names and no tags")
+    print(f"{file}: {len(corpus)} held-out written twin interviews, with names and no tags")
     single, both = right["parent", False], right["parent", True]
     for name, own in (("The caregiver's sentences about one twin", single), ("With those about both", single + both)):
         show(f"{name} ({len(own)})", f"{np.mean(own):.1%}", ">= 90%", np.mean(own) >= 0.9)
@@ -140,7 +144,12 @@ def time_prosody() -> None:
 
 
 def main() -> None:
-    parts = {"ratings": score_ratings, "twins": score_twins, "speed": time_prosody, "voice": score_voice}
+    parts = {
+        "ratings": score_ratings,
+        "twins": lambda: [score_twins(file) for file in ("heldpairs", "heldtwins")],
+        "speed": time_prosody,
+        "voice": score_voice,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
     logging.disable(logging.WARNING)

@@ -4,6 +4,7 @@ import argparse
 import csv
 from collections import defaultdict
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -22,10 +23,12 @@ from dyadscope.methods.emotion.coding import code_sample, to_lines
 from dyadscope.methods.emotion.measures import SCALES, describe_codes
 from dyadscope.methods.emotion.samples import Sample, to_samples
 from dyadscope.methods.emotion.scheme import DEFAULT_MODEL, LABELS, SCALE
-from dyadscope.methods.emotion.splitting import STATES, describe_steps, to_scores
+from dyadscope.methods.emotion.splitting import STATES, describe_steps, find_moves, to_chances
 
 DATA = Path(__file__).resolve().parent / "data" / "fmss"
 SETTINGS = Settings(epochs=3, batch_lines=32, encoder_rate=1.8e-4, run_ons=0.08)
+LATER = replace(SETTINGS, epochs=1, encoder_rate=4e-5, head_rate=3e-4)
+"""A short second stage, on the `later` folder and a seventh of the rest."""
 KEPT_BACK = 6
 """One rated interview in this many is not fine-tuned on. Those set the calibration and the intervals."""
 SPEAKERS = (Speaker("parent", Role.PARENT), Speaker("interviewer", Role.INTERVIEWER))
@@ -75,31 +78,24 @@ def vary(conversation: Conversation, random: Random) -> Conversation:
 
 
 def fit_splitting(interviews: list[list[Rated]]) -> list[float]:
-    """Maximum likelihood, by the forward-backward algorithm."""
+    """Maximum likelihood."""
     cases = []
     for sample in (own[0][0] for own in interviews if len(own) == 2):
-        abouts = [said.about for said in sample.conversation.utterances]
-        last = next(int(about[1]) - 1 for about in abouts if about != "both")
-        path = [STATES.index((last, True))]
-        for about in abouts:
-            last = last if about == "both" else int(about[1]) - 1
-            path.append(STATES.index((last, about == "both")))
-        steps = describe_steps(sample.conversation, sample.names)
-        cases.append((steps, steps[np.arange(len(steps)), path[:-1], path[1:]].sum(axis=0)))
+        choices = [("t1", "t2", "both").index(said.about) for said in sample.conversation.utterances]
+        steps, moves = describe_steps(sample.conversation, sample.names), find_moves(sample.conversation)
+        state, seen = STATES.index((None, next(choice for choice in choices if choice < 2), True)), 0
+        for step, move, choice in zip(steps, moves, choices, strict=True):
+            seen, state = seen + step[state, choice], move[state, choice]
+        cases.append((steps.reshape(-1, steps.shape[-1]).astype(np.float32), moves, seen))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = 0.25 * weights @ weights, 0.5 * weights
-        for steps, seen in cases:
-            scores, ahead, behind = to_scores(steps, weights), [np.array([-1e9, -1e9, 0, 0])], [np.zeros(4)]
-            for early, late in zip(scores, scores[::-1], strict=True):
-                ahead.append(np.logaddexp.reduce(ahead[-1][:, None] + early, axis=0))
-                behind.append(np.logaddexp.reduce(late + behind[-1], axis=1))
-            whole = special.logsumexp(ahead[-1])
-            shares = np.exp(np.array(ahead[:-1])[:, :, None] + scores + np.array(behind[-2::-1])[:, None] - whole)
-            total, slope = total + whole - seen @ weights, slope + np.tensordot(shares, steps, 3) - seen
+        total, slope = 0.15 * weights @ weights, 0.3 * weights
+        for steps, moves, seen in cases:
+            chances, whole = to_chances((steps @ weights.astype(np.float32)).reshape(moves.shape), moves)
+            total, slope = total + whole - seen @ weights, slope + chances.ravel().astype(np.float32) @ steps - seen
         return total, slope
 
-    return optimize.minimize(loss, np.zeros(len(cases[0][1])), jac=True, method="L-BFGS-B").x.round(3).tolist()
+    return optimize.minimize(loss, 0 * cases[0][2], jac=True, method="L-BFGS-B", tol=1e-4).x.round(3).tolist()
 
 
 def recode(sample: Sample, predictor: Predictor) -> Sample:
@@ -152,7 +148,7 @@ def fit_scales(seen: list[Rated], unseen: list[Rated], predictor: Predictor) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=DEFAULT_MODEL, help="the model folder (default: the package's)")
-    parser.add_argument("--keep-network", action="store_true", help="fit only the scales and the splitting again")
+    parser.add_argument("--stage", type=int, default=1, help="start at 2, the second fine-tuning, or 3, the scales")
     options = parser.parse_args()
 
     interviews = [each for path in sorted(DATA.glob("*.csv")) if "ratings" not in path.stem for each in load(path)]
@@ -161,11 +157,15 @@ def main() -> None:
         [each for own, kept in zip(interviews, back, strict=True) if kept == side for each in own]
         for side in (False, True)
     )
-    if not options.keep_network:
-        with show_progress() as progress:
-            conversations = [as_read(sample, bool(row)) for sample, row in seen]
-            write_model(fine_tune(conversations, LABELS, SETTINGS, vary=vary, progress=progress), options.out)
-    sentences = sum(len(sample.places) for sample, _ in seen + unseen)
+    later = [each for name in ("pairs", "hard-away") for each in load(DATA / "later" / f"{name}.csv")]
+    first, second = ([as_read(sample, bool(row)) for sample, row in own] for own in (seen, [*chain(*later)]))
+    with show_progress() as progress:
+        if options.stage == 1:
+            write_model(fine_tune(first, LABELS, SETTINGS, vary=vary, progress=progress), options.out)
+        if options.stage <= 2:
+            mixed = [*second, *second[-2:] * 3, *first[::7]]
+            write_model(fine_tune(mixed, LABELS, LATER, vary=vary, start=options.out, progress=progress), options.out)
+    sentences = sum(len(sample.places) for sample, _ in seen + unseen + [*chain(*later)])
     card = Card(
         "emotion-1",
         {role.value: list(labels) for role, labels in LABELS.items()},
@@ -178,9 +178,9 @@ def main() -> None:
     card.write(options.out)
     (card := replace(card, temperature=fit_temperature(unseen, Predictor(Coder(options.out))))).write(options.out)
     scales = fit_scales([each for each in seen if each[1]], unseen, Predictor(Coder(options.out)))
-    replace(card, settings={**asdict(SETTINGS), "scales": scales, "splitting": fit_splitting(interviews)}).write(
-        options.out
-    )
+    replace(
+        card, settings={**asdict(SETTINGS), "scales": scales, "splitting": fit_splitting(interviews + later)}
+    ).write(options.out)
 
 
 if __name__ == "__main__":

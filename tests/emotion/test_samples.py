@@ -52,6 +52,25 @@ def test_what_is_no_comment_on_the_child(emotion, sentence):
     assert (row["child"], row["positive_comments"], row["negative_comments"]) == ("Mia", 0, 0)
 
 
+def test_a_code_that_was_changed_in_our_own_table_stands(twins, emotion, tmp_path):
+    dyadscope.emotion(twins).write(tmp_path / "out")
+    table = (
+        (tmp_path / "out" / "sentences.csv")
+        .read_text()
+        .replace("She goes swimming on Tuesdays.,NEU", "She goes swimming on Tuesdays.,POS")
+    )
+    assert emotion(table, "again.csv").to_frame()[["child", "positive_comments"]].iloc[1].tolist() == ["Bella", 1]
+    with pytest.raises(InputError, match='"POZ" is not a code'):
+        emotion(table.replace("Tuesdays.,POS", "Tuesdays.,POZ"), "again.csv")
+
+
+def test_a_monologue_names_its_child(emotion):
+    assert emotion(f"Mia is a lovely girl. {PLAIN}").to_frame().loc[0, ["child", "positive_comments"]].tolist() == [
+        "Mia",
+        1,
+    ]
+
+
 def test_only_the_caregiver_counts(emotion):
     row = (
         emotion(f"Interviewer: She sounds so kind and clever.\nMum: {PLAIN}\nChild: She is horrible.")

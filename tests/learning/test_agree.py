@@ -91,12 +91,24 @@ def test_a_tally_against_units_and_our_own_summary(agree, example, tmp_path):
     assert set(dyadscope.agree(*files).to_frame()["agreement"].dropna()) == {1}
 
 
+def test_no_column_of_a_tally_is_dropped_unsaid(agree):
+    report, scores = agree("Session,LP,RF,Q,Smiles\n1,5,5,0,2\n", "Session,LP,RF,Questions\n1,5,5,10\n")
+    assert scores.loc["all", "agreement"] == 0.5
+    assert "not compared: smiles" in " ".join(report.summary)
+
+
+def test_a_code_for_missing_is_not_a_rating(agree):
+    one = "conversation,wai\n" + "".join(f"{i},{3 + i % 3}\n" for i in range(9))
+    with pytest.raises(InputError, match="line 11: the wai -9 is far"):
+        agree(one, one + "9,-9\n10,-9\n")
+
+
 def test_ratings(agree):
     one = "conversation,child,warmth,notes\n1,Ada,5,ok\n1,Bo,2,\n2,Cy,3,\n3,Di,0,\n"
     report, scores = agree(one, "Conversation;Child;Warmth\n1;ada;5\n1;Bo;3,0\n2;Cy;4\n4;Ed;1\n")
     assert scores.loc["warmth", ["cases", "bias"]].tolist() == pytest.approx([3, 2 / 3])
     assert scores.loc["warmth", "icc_type"].startswith("ICC(2,1)")
-    assert "Only in A, so not compared: 3: Di." in report.summary
+    assert "Only A has the warmth of '3: Di', so that was not compared." in report.summary
 
 
 @pytest.mark.parametrize(

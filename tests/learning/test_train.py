@@ -56,6 +56,10 @@ def test_evaluate_hides_the_given_codes(trained, write, command):
     assert done.stdout.splitlines()[1].startswith("accuracy,0.5,"), done.stderr
 
 
+def test_a_score_on_the_training_data_says_so(trained):
+    assert "too high" in dyadscope.evaluate(trained[0].with_name("coded.csv"), model=trained[0]).summary[0]
+
+
 def test_a_persons_code_outlasts_a_trained_model(trained, units):
     assert units("speaker,text,code\nteacher,What is a comet?,tell\n", "new.csv", model=trained[0])[0][1] == "tell"
 

@@ -33,13 +33,14 @@ def find(text, who="client"):
         ("Sarah called me a liar.", "Sarah agent call, self patient call, self attribute liar"),
         ("My friend Tom is a nurse. He helped me.", "friend attribute nurse, friend agent help, self patient help"),
         ("My sister met my dad. She cried.", "sister agent meet, father patient meet, sister agent cry"),
+        ("Hi, Sal. Sal likes it.", ""),
         ("I moved to Boston.", "self agent move"),
         ("You helped me a lot.", "other agent help, self patient help"),
         ("Do you know my sister?", "other agent know, sister patient know"),
     ],
 )
 def test_what_is_said_of_whom(text, expected):
-    assert find(text) == set(expected.split(", "))
+    assert find(text) == set(expected.split(", ")) - {""}
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,8 @@ def test_pdi_chains_a_warning_and_a_time_out(study, write, editing):
     assert [row[1] for row in card["tables"][0]["rows"]] == ["4", "4 of 4", "4 of 4"]
     assert card["tables"][1]["rows"][-1][1] == "DC → NC → warning → NC → time-out"
     assert card["status"] == "met"
+    sheet = study.export().sheets[0]
+    assert (sheet.verdict.status, sheet.counts["CMD"], sheet.observation.minutes) == ("met", 4, 5)
     edit("respond", "block", label="NC")
     assert edit("respond", "truck", label="NOC")["cards"][0]["status"] == "not met"
 
@@ -95,6 +97,8 @@ def test_a_familys_visits_and_examples(edit):
     edit.desk.save_visit("f1", "a", {"date": "2026-02-20", "caregiver": "Mom", "LP": 1, "ecbi": 150}, 0)
     followed = edit.desk.follow("F1")
     assert [(visit["date"], visit["LP"]) for visit in followed["visits"]] == [("2026-02-20", 1), ("2026-03-01", 2)]
+    edit.desk.save_visit("f1", "c", {"date": "2026-04-01", "minutes": 5, "LP": 10, "RF": 10, "BD": 10, "QU": 3}, 0)
+    assert edit.desk.follow("F1")["visits"][-1]["goals"] == "met"
     assert followed["examples"]["Mom"]["RF"] == ["You made a tower."]
     with pytest.raises(InputError, match="changed elsewhere"):
         edit.desk.save_visit("f1", "a", {"date": "2026-02-21"}, 0)

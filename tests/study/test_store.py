@@ -51,7 +51,7 @@ def test_one_bad_file_stops_no_other_and_roles_choose_the_method(study, write, e
 def test_a_persons_work_outlasts_a_new_transcript_and_a_new_run(study, edit, play):
     edit("code", "Nice job", label="UP")
     edit("respond", "Hand me", label="NC")
-    edit("words", "zebra", text="Here's the horse.")
+    edit("words", "zebra", text="It's a horse, look.")
     play.write_text("Mom: Hello.\n" + play.read_text().replace("Nice job stacking!", "Nice job, stackin."))
     study.add(play)
     study.run(goals={"lp": 8})
@@ -63,8 +63,17 @@ def test_a_persons_work_outlasts_a_new_transcript_and_a_new_run(study, edit, pla
         "I made a tower.",
         "You made a tower.",
         "Nice job stacking!",
-        "Here's the horse.",
+        "It's a horse, look.",
     ]
+
+
+def test_an_edited_line_takes_the_place_of_all_its_old_words(study, edit, play):
+    edit("words", "Thank you for listening", text="Listening is hard.")
+    play.write_text("Child: Hi.\n" + play.read_text())
+    study.add(play)
+    rows = study.export().to_frame()
+    assert list(rows["text"][-2:]) == ["Here.", "Listening is hard."]
+    assert rows["line"].is_monotonic_increasing
 
 
 @given(st.data())
@@ -80,10 +89,11 @@ def test_no_touched_unit_is_ever_lost(data):
             tuple(Utterance("p", " ".join(words), code=code) for words, code in zip(lines, codes, strict=True)),
         )
 
+    def to_coded(conversation):
+        return [(unit.text, unit.code) for unit in conversation.utterances if unit.code]
+
     old, new = make(True), make(False)
-    assert [unit for unit in keep_touched(old, new).utterances if unit.code] == [
-        unit for unit in old.utterances if unit.code
-    ]
+    assert to_coded(keep_touched(old, new)) == to_coded(old)
 
 
 def test_history_keeps_every_code_and_cannot_be_rewritten(study, edit):

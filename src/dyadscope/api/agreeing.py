@@ -39,7 +39,7 @@ def _to_code(column: str) -> str | None:
 class _Pairing:
     notes: list[str] = field(default_factory=list)
 
-    def pair(self, one: Mapping[str, T], two: Mapping[str, T]) -> dict[str, tuple[T, T]]:
+    def pair(self, one: Mapping[str, T], two: Mapping[str, T], what: str = "conversation") -> dict[str, tuple[T, T]]:
         """By name, or by the name without its folder. Two lone conversations are a pair whatever their names."""
         if len(one) == len(two) == 1:
             return {min(one) or min(two): (*one.values(), *two.values())}  # type: ignore[dict-item]
@@ -54,7 +54,9 @@ class _Pairing:
         if not matched:
             raise InputError(f"no conversation is in both. A has {list_some([*one], 4)}; B has {list_some([*two], 4)}.")
         for side, lone in (("A", [name for name in one if name not in matched]), ("B", [*others.values()])):
-            self.notes += [f"Only in {side}, so not compared: {list_some(lone)}."] * bool(lone)
+            self.notes += [
+                f"Only {side} has the {what} {list_some(list(map(repr, lone)))}, so that was not compared."
+            ] * bool(lone)
         return {name: (one[name], two[other]) for name, other in matched.items()}
 
 
@@ -120,6 +122,17 @@ def _compare_tallies(
     sides: Sequence[Records | Sequence[Conversation]], pairing: _Pairing, every_column: bool, classes: int | None
 ) -> list[Section]:
     counted = [_count(side, every_column) for side in sides]
+    for side in (
+        side for side in sides if isinstance(side, Records) and not every_column and not tallies.find_count_column(side)
+    ):
+        if unknown := [
+            each
+            for each in side.columns
+            if side.is_numeric(each) and not _to_code(each) and each not in tallies.NOT_MEASURES
+        ]:
+            pairing.notes.append(
+                f"These columns of {side.path.name} are not DPICS codes, and were not compared: {list_some(unknown)}."
+            )
     spellings: dict[str, str] = {}
     used = [
         {
@@ -150,7 +163,7 @@ def _compare_tallies(
         raise InputError("the two have no code in common. Check the names of the columns.")
     if lacking := [code for code in every if code not in labels]:
         pairing.notes.append(f"Not compared, since a sheet has no column for them: {list_some(lacking)}.")
-    pairs = pairing.pair(*counted)
+    pairs = pairing.pair(counted[0], counted[1])
     counts = [
         [
             [sum(count for label, count in own.items() if names.get(label) == code) for code in labels]
@@ -164,15 +177,7 @@ def _compare_tallies(
 
 def _compare_ratings(one: Records, two: Records, target: str | None, pairing: _Pairing) -> list[Section]:
     shared = [column for column in one.columns if column in two.columns and column not in tallies.NOT_MEASURES]
-    numeric = [
-        column
-        for column in shared
-        if all(
-            2 * sum(row.cells.get(column, "")[-1:].isdigit() for row in side.rows)
-            > sum(column in row.cells for row in side.rows)
-            for side in (one, two)
-        )
-    ]
+    numeric = [column for column in shared if one.is_numeric(column) and two.is_numeric(column)]
     columns = [side.find_column(target, "--target") for side in (two, one)][1:] if target else numeric
     if not columns:
         raise InputError(
@@ -183,6 +188,7 @@ def _compare_ratings(one: Records, two: Records, target: str | None, pairing: _P
     for column in columns:
         sides: list[dict[str, float]] = [{}, {}]
         for found, side in zip(sides, (one, two), strict=True):
+            side.check_scale(column)
             lines = defaultdict(list)
             for row in side.rows:
                 if (rating := row.to_number(column)) is not None:
@@ -192,7 +198,7 @@ def _compare_ratings(one: Records, two: Records, target: str | None, pairing: _P
                         raise row.error(
                             f'"{name}" is also rated on line {lines[to_key(name)][0]}. Give each rater a table.'
                         )
-        sections.append(ratings_to_section(column, pairing.pair(*sides)))
+        sections.append(ratings_to_section(column, pairing.pair(sides[0], sides[1], what=f"{column} of")))
     return sections
 
 
@@ -211,7 +217,7 @@ def agree(
     `b` may also be "model", or a coder's folder, which then codes `a`. With `counts`, every column of numbers is a
     tally rather than a rating. `target` picks one rating.
     """
-    inputs, failures, pairing = [], [], _Pairing()
+    inputs, failures, pairing = list[Path](), list[InputError](), _Pairing()
     paths = [Path(side).expanduser() if isinstance(side, str | PathLike) else None for side in (a, b)]
     by_model = paths[1] is not None and ((paths[1] / "card.json").is_file() or (b == "model" and not paths[1].exists()))
     sides: list[Records | Sequence[Conversation]] = []
@@ -227,7 +233,8 @@ def agree(
     if by_model:
         if isinstance(one, Records):
             raise InputError("a model needs the words to code. Give a transcript.", file=one.path)
-        label = load_coder(paths[1] if paths[1] and paths[1].exists() else None).label
+        card, label, _ = load_coder(paths[1] if paths[1] and paths[1].exists() else None)
+        pairing.notes += card.warn_if_seen(one)
         sides.append([label(hide_codes(each)) for each in _tidy_codes(one, None)[0]])
     two = sides[1]
     tallied = any(

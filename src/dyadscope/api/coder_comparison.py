@@ -83,6 +83,9 @@ class _Bench:
             self.plan.progress("Cross-validating the default coder", done, len(splits))
             yield self.trainer.fit(split.train).guess(split.test)
 
+    def _apply(self, base: Base, splits: Sequence[Split]) -> Iterator[Guesses]:
+        return (self.lines.guess(lambda each: base.apply(each, base.predictor), split.test) for split in splits)
+
     @property
     def others(self) -> dict[tuple[str, str], Callable[[Sequence[Split]], Iterator[Guesses]]]:
         """The methods that are more than features and a learner."""
@@ -90,10 +93,11 @@ class _Bench:
         tuned = [plan.encoder] if plan.encoder else list(filter(is_encoder, plan.features)) or lin2023.FINE_TUNED
         rows = {(name, _TUNED): partial(self._tune, name) for name in tuned if plan.fine_tune}
         chosen = plan.features or plan.learners
-        own = {} if chosen or self.preset else {_DEFAULT_TRAINING: self._train}
+        own: dict[tuple[str, str], Callable[[Sequence[Split]], Iterator[Guesses]]] = (
+            {} if chosen or self.preset else {_DEFAULT_TRAINING: self._train}
+        )
         if base and not chosen:
-            label = partial(base.apply, predictor=base.predictor)  # type: ignore[call-arg]
-            own[SHIPPED] = lambda splits: (self.lines.guess(label, split.test) for split in splits)  # type: ignore[assignment]
+            own[SHIPPED] = partial(self._apply, base)
         return {**rows, **own}
 
     def run(self, splits: Sequence[Split], only: tuple[str, str] | None = None) -> Comparison:
@@ -151,7 +155,8 @@ def _describe(bench: _Bench, comparison: Comparison, held_out: bool) -> str:
 
 def _to_parts(bench: _Bench, comparison: Comparison) -> Iterator[Part]:
     role, best = bench.role, comparison.best
-    yield from (Text(f"The {role}'s codes"), *scores.to_tables(comparison, role, f"Scores: {role}"))
+    yield Text(f"The {role}'s codes")
+    yield from scores.to_tables(comparison, role, f"Scores: {role}")
     yield scores.to_counts(comparison, role)
     if best.features == BASELINE:
         return

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
@@ -44,6 +45,7 @@ def _to_spans(sides: Sequence[Index]) -> list[Index]:
 
 @dataclass
 class Dyads:
+    kind: ClassVar[str] = "dyads"
     conversations: list[Conversation]
     plan: Plan
     _vectors: list[Floats] = field(default_factory=list)
@@ -76,7 +78,7 @@ class Dyads:
     def choose_settings(self) -> Settings:
         if set(self.plan.features) - {"text"}:
             raise InputError("--features is for speech samples and for `compare`. Leave it out.")
-        return {"subjects": "dyads", "voice": False, "words": True, "roles": self.roles}
+        return {"subjects": self.kind, "voice": False, "words": True, "roles": self.roles}
 
     def _to_terms(self, case: int, roles: Sequence[str]) -> list[list[str]]:
         """Each turn's, marked with its speaker's side, and again if it is near the end."""

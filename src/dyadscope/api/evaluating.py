@@ -36,7 +36,7 @@ def evaluate_coder(corpus: Corpus, model: AnyPath | None, plan: Plan) -> Report:
     lines = keep_roles(lines, wanted)
     split = Split(np.arange(0), np.arange(len(lines)))
     guesses = {(card.name, ""): [lines.guess(label, split.test)]}
-    summary, records = [], []
+    summary, records = card.warn_if_seen(lines.conversations), []
     parts: list[Part] = []
     for role in lines.by_role:
         comparison = lines.compare(role, [split], guesses)

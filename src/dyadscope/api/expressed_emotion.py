@@ -31,8 +31,10 @@ def find_emotion(
             corpus.note(f"The voice is not shown. {error}")
             recording = None
         for sample in own:
-            voice = recording and describe_voice(
-                [recording.cut(span) for span in sample.spans], sample.words, recording.gain
+            voice = (
+                describe_voice([recording.cut(span) for span in sample.spans], sample.words, recording.gain)
+                if recording
+                else None
             )
             if problem := rules.find_problem(sample.words):
                 corpus.note(f"{': '.join(filter(None, (sample.conversation.name, sample.child)))} is {problem}.")

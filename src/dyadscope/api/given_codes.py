@@ -1,7 +1,7 @@
 """Finds the codes that people gave in a corpus, whatever their scheme, and makes cases of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +37,7 @@ def load_base() -> Base:
     return Base(load_shipped(), code_units, anchors, parts)
 
 
-def keep_peoples(conversation: Conversation, roles: Iterable[Role] = Role) -> Conversation:
+def keep_peoples(conversation: Conversation, roles: Container[Role | None] = frozenset(Role)) -> Conversation:
     """A model's unchecked code is never taken for the truth."""
     wanted = {name for name, role in conversation.roles.items() if role in roles}
     units = (

@@ -68,29 +68,6 @@ def _find_neighbours(table: Records, plan: Plan) -> tuple[dict[int, list[Record]
     return own, earlier
 
 
-def _is_numeric(table: Records, column: str) -> bool:
-    """A column of numbers with a slip in it is still one, and the slip is then named."""
-    cells = [row.cells[column] for row in table.rows if column in row.cells]
-    return 2 * sum(cell.replace(",", ".").lstrip("-+").replace(".", "", 1).isdecimal() for cell in cells) > len(cells)
-
-
-def _check_scale(table: Records, column: str, plan: Plan, is_sample: bool) -> None:
-    """Without a stated scale, a code for "missing" such as 99 or -9 is told by how far out it lies."""
-    numbers = [(number, row) for row in table.rows if (number := row.to_number(column)) is not None]
-    scale = plan.scale or (SCALE if is_sample and column in ("warmth", "negativity") else ())
-    low, high = np.percentile([number for number, _ in numbers], [15, 85])
-    for number, row in numbers:
-        if scale and not scale[0] <= number <= scale[1]:
-            raise row.error(
-                f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. Correct it, or "
-                "give --scale."
-            )
-        if not scale and max(low - number, number - high) > 5 * max(high - low, 1):
-            raise row.error(
-                f"the {column} {number:g} is far from all the others. Clear it if it is missing, or give --scale."
-            )
-
-
 def _to_categories(rows: Sequence[Sequence[Record]], column: str, known: Sequence[str]) -> tuple[list[str], list[int]]:
     names = {to_spelling_key(name): name for name in known}
     chosen = []
@@ -101,6 +78,12 @@ def _to_categories(rows: Sequence[Sequence[Record]], column: str, known: Sequenc
         if others and others[0][1] == most:
             raise own[-1].error(f'its raters are evenly split between "{first}" and "{others[0][0]}". Settle it.')
         chosen.append(first)
+    if lone := next(
+        (own[0] for own, name in zip(rows, chosen, strict=True) if chosen.count(name) == 1 and not known), None
+    ):
+        raise lone.error(
+            f'no other case has the {column} "{lone.cells[column]}", so it can\'t be learned. Correct or clear it.'
+        )
     if len(names) > MOST_CODES:
         raise InputError(
             f'the column "{column}" has {len(names)} different words, so it is not a rating.', file=rows[0][0].path
@@ -125,8 +108,10 @@ def join_ratings(corpus: Corpus, subjects: Subjects, plan: Plan, settings: Setti
     table = corpus.table
     assert table is not None and plan.target is not None
     column = table.find_column(plan.target, "--target")
-    if numeric := _is_numeric(table, column):
-        _check_scale(table, column, plan, any(subjects.children) or hasattr(subjects, "samples"))
+    if numeric := table.is_numeric(column):
+        table.check_scale(
+            column, plan.scale or (SCALE if column in ("warmth", "negativity") and subjects.kind == "samples" else ())
+        )
     (own, earlier), cases, rows, before, left_out = _find_neighbours(table, plan), [], [], [], defaultdict(list)
     conversations, children = subjects.conversations, subjects.children
     counts = Counter(each.name for each in conversations)
@@ -138,7 +123,11 @@ def join_ratings(corpus: Corpus, subjects: Subjects, plan: Plan, settings: Setti
             or (counts[conversation.name] == 1 and not (child and "child" in row.cells))
         ]
         found = list({each.line: each for row in about for each in own[row.line] if column in each.cells}.values())
-        if problem := subjects.find_problem(case, settings) if found else f"no {column} is given":
+        if (
+            problem := subjects.find_problem(case, settings)
+            if found
+            else f"no {column} is given" + " at the next visit" * (plan.timing == "before")
+        ):
             left_out[problem.partition(":")[0]].append(to_subject_name(conversation.name, child))
             continue
         last = [each.to_number(column) or 0 for each in earlier[about[0].line] if numeric and column in each.cells]

@@ -23,7 +23,7 @@ from dyadscope.learning.coder import Coder, Predictor
 from dyadscope.methods.emotion import tags
 from dyadscope.methods.emotion.coding import code_sample, keep_known_codes
 from dyadscope.methods.emotion.samples import Sample, assign_children, find_caregiver, to_samples
-from dyadscope.methods.emotion.scheme import DEFAULT_MODEL
+from dyadscope.methods.emotion.scheme import CODES, DEFAULT_MODEL
 from dyadscope.methods.emotion.sentences import cut_sentences
 from dyadscope.speech.audio import find_length
 
@@ -130,6 +130,8 @@ class Interviews:
     ) -> list[Sample]:
         recording, labels = self.companions.find(conversation.source, self._sizes[conversation.source])
         known = len(conversation.notices)
+        if labels and recording:
+            tags.check_length(labels, find_length(recording))
         if is_plainly_foreign(
             (to_phrase(said.text) for said in conversation.utterances), predictor.coder.vocabulary.knows
         ):
@@ -138,8 +140,8 @@ class Interviews:
             conversation = replace(
                 self.speech.hear(recording, conversation.name, conversation), details=conversation.details
             )
-        for timed in filter(None, (labels, conversation)) if recording else ():
-            tags.check_length(timed, conversation.length_ms or find_length(recording))
+        if recording:
+            tags.check_length(conversation, find_length(recording))
         conversation, set_aside = keep_known_codes(find_caregiver(conversation))
         self.set_aside |= set_aside
         conversation = cut_sentences(conversation, predictor)
@@ -148,7 +150,11 @@ class Interviews:
             conversation = tags.apply_tags(conversation, labels)
         self.tagged |= {conversation.name for said in conversation.utterances if said.about}
         weights = predictor.coder.card.settings["splitting"]
-        conversation, names = assign_children(conversation, self._find_children(conversation) or children, weights)
+        conversation, names = assign_children(
+            conversation,
+            [name.strip() for each in self._find_children(conversation) or children for name in each.split(",")],
+            weights,
+        )
         for notice in conversation.notices[known:]:
             self.corpus.note(f"{conversation.name}: {notice}.")
         return [
@@ -164,7 +170,7 @@ class Interviews:
         ):
             samples += own
         if self.set_aside:
-            logger.warning("The codes in the input are not those of docs/emotion.md, so they were not used.")
+            logger.warning("The input's codes were not used, since they are not all among %s.", ", ".join(CODES))
         batch.inputs += [
             *self.companions.recordings.values(),
             *(each.source for each in self.companions.labels.values() if each.source),

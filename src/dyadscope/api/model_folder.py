@@ -1,5 +1,6 @@
 """Puts a new model in its folder, whole or not at all."""
 
+import logging
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from dyadscope.formats.draft import tidy
 from dyadscope.learning.card import Card
 from dyadscope.report.document import Table
 
+logger = logging.getLogger("dyadscope")
+
 _PARTS = {".onnx", ".safetensors"}
 _NAMES = {"card.json", "tokenizer.json", "sentences.json", "words.json"}
 
@@ -21,12 +24,23 @@ def check_folder(out: AnyPath) -> Path:
     inside = [path for path in folder.iterdir() if path.name != ".DS_Store"] if folder.is_dir() else []
     is_model = (folder / "card.json").is_file() and all(path.suffix in _PARTS or path.name in _NAMES for path in inside)
     if folder.is_file() or (inside and not is_model) or folder == Path.cwd():
-        raise InputError("it holds other files. Give the model a new folder of its own.", file=out and Path(out))
+        raise InputError("it holds other files. Give the model a new folder of its own.", file=Path(out))
     return folder
 
 
 def to_name(folder: Path) -> str:
     return tidy(folder.name) or "model"
+
+
+def _set_aside(folder: Path) -> None:
+    """The model that is replaced is kept, until it is replaced again."""
+    if not any(folder.iterdir()):
+        folder.rmdir()
+        return
+    if (previous := check_folder(folder.with_name(f"{folder.name}.previous"))).exists():
+        shutil.rmtree(previous)
+    folder.rename(previous)
+    logger.warning("The model that was in %s is now in %s.", folder.name, previous.name)
 
 
 def save_model(folder: Path, write: Callable[[Path], Card]) -> Card:
@@ -38,7 +52,7 @@ def save_model(folder: Path, write: Callable[[Path], Card]) -> Card:
             draft.mkdir(mode=0o700)
             (card := write(draft)).write(draft)
             if folder.exists():
-                shutil.move(check_folder(folder), Path(name, "old"))
+                _set_aside(check_folder(folder))
             draft.rename(folder)
     except OSError as error:
         raise InputError(

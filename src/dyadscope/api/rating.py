@@ -18,7 +18,7 @@ from dyadscope.api.training import TRAINED, to_card_scores
 from dyadscope.conversation import InputError
 from dyadscope.features.design import Design
 from dyadscope.features.sentence_vectors import SentenceEncoder
-from dyadscope.learning.card import Card, explain_damage
+from dyadscope.learning.card import Card, explain_damage, to_fingerprints
 from dyadscope.learning.comparison import Comparison, Predictions
 from dyadscope.learning.folds import Split, check_groups, to_splits
 from dyadscope.learning.linear import HASHED_TEXT, read_linear, write_linear
@@ -27,7 +27,7 @@ from dyadscope.learning.rater import COVERAGE, Rater, Target, fit_rater
 from dyadscope.models.catalogue import DEFAULT_WHISPER, SENTENCES
 from dyadscope.report import scores
 from dyadscope.report.agreement import ratings_to_section
-from dyadscope.report.document import Part, Report, Table, to_range
+from dyadscope.report.document import Part, Report, Table
 from dyadscope.speech.progress import Progress, quiet
 
 _SHOWN_TURNS = 3
@@ -107,6 +107,7 @@ def train_rater(files: Sequence[Input], reader: Reader, out: AnyPath, plan: Plan
         },
         scores=to_card_scores(table) | {"summary": summary[0]},
         kind="rater",
+        seen=to_fingerprints(rated.subjects.conversations),
         readable_text=HASHED_TEXT if encoder else "No text or sound is stored.",
         speakers={name: role.value for name, role in corpus.speakers.items()},
     )
@@ -164,7 +165,12 @@ def evaluate_rater(files: Sequence[Input], reader: Reader, model: AnyPath | None
         scores.describe_methods(comparison, "The scores hold only if the rater did not learn from these cases.")
     )
     return Report(
-        f"Evaluation of {card.name}", summary + corpus.notes, table, parts, corpus.batch.inputs, corpus.batch.failures
+        f"Evaluation of {card.name}",
+        card.warn_if_seen(rated.subjects.conversations) + summary + corpus.notes,
+        table,
+        parts,
+        corpus.batch.inputs,
+        corpus.batch.failures,
     )
 
 
@@ -222,16 +228,9 @@ def rate(
         record["note"] = problem
         if problem:
             corpus.note(f"{to_subject_name(*key)} was not rated ({problem}).")
+    shown_as = ["confidence"] if rater.classes else list(blank)
     rows = [
-        (
-            to_subject_name(*key),
-            own[target],
-            *(
-                [own["confidence"]]
-                if rater.classes
-                else [to_range(*(own[end] for end in blank), 2) if own[target] is not None else ""]
-            ),
-        )
+        (to_subject_name(*key), own[target], " to ".join(str(own[name]) for name in shown_as if own[name] is not None))
         for key, own in zip(keys, records, strict=True)
     ]
     header = ("Case", target, "Confidence" if rater.classes else f"{COVERAGE:.0%} interval")

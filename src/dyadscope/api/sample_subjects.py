@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
@@ -42,6 +43,7 @@ def is_voice(name: str) -> bool:
 
 @dataclass
 class SpeechSamples:
+    kind: ClassVar[str] = "samples"
     samples: list[Sample]
     plan: Plan
     _voices: dict[str, Floats] = field(default_factory=dict)
@@ -82,7 +84,7 @@ class SpeechSamples:
         )
         if words and not self.has_words:
             raise InputError("these recordings are too short for their words to be rated. Use --features voice.")
-        return {"subjects": "samples", "voice": voice, "words": words}
+        return {"subjects": self.kind, "voice": voice, "words": words}
 
     def measure_voices(self, names: Sequence[str]) -> None:
         """Several kinds at once are quicker than one by one."""

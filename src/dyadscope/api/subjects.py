@@ -1,7 +1,7 @@
 """What a rater rates: one child's speech sample, or a whole conversation of two people."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from dyadscope.api.batch import Input
 from dyadscope.api.corpus import Corpus, Reader
@@ -18,6 +18,8 @@ Settings = dict[str, Any]
 
 
 class Subjects(Protocol):
+    kind: ClassVar[str]
+
     @property
     def conversations(self) -> list[Conversation]: ...
 

@@ -13,6 +13,7 @@ from dyadscope.api.hearing import Speech
 from dyadscope.api.model_folder import check_folder, save_model, to_card_table, to_name
 from dyadscope.api.plan import Plan
 from dyadscope.conversation import InputError
+from dyadscope.learning.card import to_fingerprints
 from dyadscope.learning.coded_lines import CodedLines, Guesses
 from dyadscope.learning.comparison import Comparison
 from dyadscope.learning.folds import Groups, to_splits
@@ -74,7 +75,8 @@ def _compare_with_shipped(role: str, comparison: Comparison) -> str:
     change = f"The {role}'s codes: accuracy {after:.1%} on held-out lines, against the shipped model's {before:.1%}."
     if before < 0.5:
         return f"{change} Most of these lines are its errors, so this is not the accuracy on all lines."
-    return change + " The shipped model did better, so keep using it." * (after < before)
+    unclear = " That is no clear difference." * (comparison.test(*comparison.methods) >= 0.05)
+    return change + (unclear or " The shipped model did better, so keep using it." * (after < before))
 
 
 def learn(corpus: Corpus, plan: Plan) -> tuple[CodedLines, dict[str, Comparison], Fitted]:
@@ -99,6 +101,7 @@ def train_coder(corpus: Corpus, out: AnyPath, plan: Plan) -> Report:
             fitted.write(draft),
             name=to_name(folder),
             trained_on=counts,
+            seen=to_fingerprints(lines.conversations),
             checked_against=f"held-out lines of its own training data, grouped by {lines.groups.by}",
             scores={
                 role: to_card_scores(Table.from_records("", scores.to_measure_records(own)))
@@ -118,6 +121,10 @@ def train_coder(corpus: Corpus, out: AnyPath, plan: Plan) -> Report:
         records += scores.to_measure_records(comparison, role=role)
         parts += [Text(f"The {role}'s codes"), *scores.to_tables(comparison, role, f"Held-out scores: {role}")]
         parts += scores.to_class_parts(comparison, trained, role, brief=False)
+    if card.kind == "linear":
+        summary.append(
+            "These are not DPICS codes, so they were learned as a scheme of their own, which makes no sheet."
+        )
     summary += [*corpus.notes, f'To use it: dyadscope code FILE --model "{out}"']
     table = Table.from_records("scores", records)
     return Report(

@@ -70,7 +70,7 @@ def describe_voices(samples: Sequence[Sample], kinds: Sequence[str], plan: Plan)
     members, found = defaultdict(list), [dict[str, Floats]() for _ in samples]
     for i, sample in enumerate(samples):
         members[Path(sample.recording or "")].append(i)
-    config = plan.smile_config and str(Path(plan.smile_config).resolve())
+    config = str(Path(plan.smile_config).resolve()) if plan.smile_config else None
     theirs: dict[str, Describe] = {
         kind: partial(smile.describe_with_smile, name=kind, config=config) for kind in kinds if smile.is_smile(kind)
     }

@@ -53,8 +53,8 @@ def join_details(conversations: Sequence[Conversation], details: Records) -> Joi
             named = by_name[name.casefold()] or by_stem[to_key(name)] or by_stem[stem]
             found = [i for i in named if i in found or not found]
             if len(found) > 1:
-                names = " or ".join(conversations[i].name for i in found[:3])
-                raise record.error(f'"{name}" could be {names}. Write the one that is meant.')
+                choices = " or ".join(conversations[i].name for i in found[:3])
+                raise record.error(f'"{name}" could be {choices}. Write the one that is meant.')
         for i in found:
             rows[i].append(record)
         unmatched += [record] * (not found)
@@ -68,7 +68,7 @@ def join_details(conversations: Sequence[Conversation], details: Records) -> Joi
                 raise own[-1].error(f'the rows of "{joined[i].name}" name different values of "{column}". Give one.')
         agreed = {column: value for each in own for column, value in each.cells.items() if len(values[column]) == 1}
         alone = joined[i].source and len(by_file[Path(joined[i].source or "").resolve()]) == 1
-        name = agreed.get("conversation") if alone and "file" in agreed else None
+        name = agreed.get("conversation", "") if alone and "file" in agreed else ""
         joined[i] = replace(joined[i], name=name or joined[i].name, details={**joined[i].details, **agreed})
     names = [each.name.casefold() for each in joined]
     if len(set(names)) < len(names):

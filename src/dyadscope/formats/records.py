@@ -2,10 +2,11 @@
 
 import csv
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import quantiles
 
 from dyadscope.conversation import InputError
 from dyadscope.formats.delimited import to_rows
@@ -16,10 +17,14 @@ from dyadscope.formats.table import Row
 from dyadscope.formats.table_header import SEARCHED_ROWS, Header, to_words
 
 _BLANKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "."})
+_MISSING_CODES = {sign * code for code in (7, 8, 9, 77, 88, 98, 99, 777, 888, 998, 999, 9999) for sign in (1, -1)} - {
+    7,
+    8,
+}
 _ALIASES = {
     "conversation": ("recording", "record", "transcript", "session", "sample", "id"),
     "file": ("filename", "file name", "path"),
-    "family": ("dyad",),
+    "family": ("dyad", "participant", "subject"),
     "client": ("patient",),
     "therapist": ("counselor", "counsellor", "clinician"),
     "rater": ("coder",),
@@ -31,6 +36,13 @@ def to_column(cell: str) -> str:
     """A column's name as it is looked up: "Family_ID" is "family"."""
     name = to_words(cell)
     return name.removesuffix(" id") if name.removesuffix(" id") in _IDENTIFIERS else name
+
+
+def find_name(name: str, columns: Container[str]) -> str | None:
+    """The column that the user means, which may have been read under one of our names."""
+    column = to_column(name)
+    meant = (column, *(ours for ours, aliases in _ALIASES.items() if column in aliases))
+    return next((each for each in meant if each in columns), None)
 
 
 def to_key(identifier: str) -> str:
@@ -65,11 +77,35 @@ class Records:
     columns: list[str]
     rows: list[Record]
 
+    def is_numeric(self, column: str) -> bool:
+        """A column of numbers with a slip in it is still one, and the slip is then named."""
+        cells = [row.cells[column] for row in self.rows if column in row.cells]
+        return 2 * sum(cell.replace(",", ".").lstrip("-+").replace(".", "", 1).isdecimal() for cell in cells) > len(
+            cells
+        )
+
+    def check_scale(self, column: str, scale: Sequence[float] = ()) -> None:
+        """Without a `scale`, a code for "missing" such as 99 or -9 is told by how far out it lies."""
+        numbers = [(number, row) for row in self.rows if (number := row.to_number(column)) is not None]
+        low, _, high = (
+            quantiles([number for number, _ in numbers], method="inclusive")
+            if len(numbers) > 1
+            else (-math.inf, 0, math.inf)
+        )
+        for number, row in numbers:
+            if scale and not scale[0] <= number <= scale[1]:
+                raise row.error(
+                    f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. Correct it, or "
+                    "give --scale."
+                )
+            if not scale and number in _MISSING_CODES and max(low - number, number - high) > 2.5 * max(high - low, 1):
+                raise row.error(
+                    f"the {column} {number:g} is far from all the others, like a code for missing. Clear it."
+                )
+
     def find_column(self, name: str, option: str) -> str:
-        if (column := to_column(name)) in self.columns:
+        if column := find_name(name, self.columns):
             return column
-        if alias := next((ours for ours in self.columns if column in _ALIASES.get(ours, ())), None):
-            return alias
         found = ", ".join(self.columns[:30])
         raise InputError(f'{option} is "{name}", but there is no such column. It has: {found}.', file=self.path)
 
@@ -89,7 +125,7 @@ def _find_tables(source: Source, is_header: Callable[[list[str]], bool]) -> Iter
     if source.data.startswith(b"PK\x03\x04"):
         for _, rows in to_sheets(source):
             heads = [i for i, row in enumerate(rows[:SEARCHED_ROWS]) if is_header(_to_columns(row))]
-            yield from (list(enumerate(rows, 1))[i:] for i in heads)
+            yield from (list[Row](enumerate(rows, 1))[i:] for i in heads)
         return
     top = source.text[:100_000].split("\n")[:SEARCHED_ROWS]
     found = [

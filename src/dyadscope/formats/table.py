@@ -105,7 +105,7 @@ def _put_in_order(draft: Draft) -> None:
 
 def _find_details(rows: Sequence[Sequence[str]], header: Header) -> dict[str, str]:
     """The further columns that hold one value for a whole conversation."""
-    details = {}
+    details: dict[str, str] = {}
     for place, cell in enumerate(header.cells):
         if place not in header.places.values() and place not in header.voices and to_words(cell):
             values = {tidy(row[place]) for row in rows if place < len(row)} - {""}

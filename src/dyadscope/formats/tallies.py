@@ -42,7 +42,7 @@ def to_row_key(record: Record, columns: Key) -> Key:
 def to_counts(sheet: Records, codes: dict[str, str]) -> dict[str, dict[str, float]]:
     """By conversation and code. `codes` gives the code of each column of counts. Blanks are zero, as on paper."""
     counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    long, names, name = find_count_column(sheet), {}, ""
+    long, names, name = find_count_column(sheet), dict[str, str](), ""
     for record in sheet.rows:
         name = to_row_key(record, ())[0] or name * bool(long)
         cells = {long: record.cells.get("code", "")} if long else codes

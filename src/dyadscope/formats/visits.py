@@ -31,8 +31,10 @@ def to_dates(texts: Iterable[str]) -> dict[str, date]:
     dates = {}
     for text in texts:
         try:
-            options = {"dayfirst": day_first and not _YEAR_FIRST.match(text), "ignoretz": True}
-            one, two = (parser.parse(text, default=datetime(year, 1, 1), **options) for year in (2000, 2004))
+            first = day_first and not _YEAR_FIRST.match(text)
+            one, two = (
+                parser.parse(text, default=datetime(year, 1, 1), dayfirst=first, ignoretz=True) for year in (2000, 2004)
+            )
         except (ValueError, OverflowError):
             one, two = datetime.min, datetime.max
         if one != two:

@@ -1,16 +1,25 @@
 """A model's card: what it predicts, what it learned from and what it was checked against. Saved as JSON."""
 
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dyadscope.conversation import InputError
+from dyadscope.conversation import Conversation, InputError
 
 FORMAT = 1
 """Raise this when the files, the text features or the context features change meaning."""
+
+
+def to_fingerprints(conversations: Iterable[Conversation]) -> list[str]:
+    """Of their letters alone, so that it doesn't matter how they are cut."""
+    texts = (
+        "".join(filter(str.isalnum, "".join(said.text for said in each.utterances).lower())) for each in conversations
+    )
+    return sorted({hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts if text})
 
 
 @contextmanager
@@ -42,6 +51,8 @@ class Card:
     kind: str = "network"
     readable_text: str = ""
     speakers: dict[str, str] = field(default_factory=dict)
+    seen: list[str] = field(default_factory=list)
+    """A hash of each training conversation, by which to tell a score that is not held out."""
 
     def __post_init__(self) -> None:
         labels = [label for own in self.labels.values() for label in own]
@@ -70,6 +81,13 @@ class Card:
                 "or leave out --model. For recordings, Whisper's model is chosen with --speech-model.",
                 file=folder,
             ) from error
+
+    def warn_if_seen(self, conversations: Sequence[Conversation]) -> list[str]:
+        seen = len({*to_fingerprints(conversations)} & {*self.seen})
+        return [
+            f"These scores are too high: {self.name} learned from {seen} of these conversations. Its card has "
+            "held-out ones."
+        ] * bool(seen)
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2)

@@ -42,6 +42,10 @@ def respell(conversations: Sequence[Conversation], known: Iterable[str] = ()) ->
         if not said.code:
             return said
         label = spellings[key := to_spelling_key(said.code.label)]
+        if not key.strip("?"):
+            raise InputError(
+                '"?" is not a code. Give one, or leave it blank.', file=conversation.source, line=said.line
+            )
         for other, meant in spellings.items() if uses[label] <= 2 and len(key) > 3 and key.isalpha() else ():
             if uses[meant] >= 10 * uses[label] and OSA.distance(key, other) == 1:
                 problem = f'the code "{said.code.label}" looks like a slip for "{meant}". Correct it, or rename it.'

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from dyadscope.conversation import Conversation, InputError
-from dyadscope.formats.records import to_column, to_key
+from dyadscope.formats.records import find_name, to_key
 
 Index = NDArray[np.intp]
 
@@ -43,7 +43,11 @@ def find_groups(conversations: Sequence[Conversation], column: str | None = None
     Copies of one conversation are together in any case.
     """
     known = dict.fromkeys(name for each in conversations for name in each.details)
-    columns = [to_column(column)] if column else [name for name in PEOPLE if name in known]
+    columns = (
+        [find_name(column, {"conversation", *known}) or column]
+        if column
+        else [name for name in PEOPLE if name in known]
+    )
     if columns == ["conversation"]:
         columns = []
     elif column and columns[0] not in known:
@@ -85,7 +89,8 @@ def to_splits(
     for repeat in range(repeats):
         maker = (StratifiedGroupKFold if stratify else GroupKFold)(folds, shuffle=True, random_state=seed + repeat)
         with warnings.catch_warnings(action="ignore"):  # That a rare class can't be in every fold.
-            splits += [Split(*sides, repeat) for sides in maker.split(groups, classes, groups) if all(map(len, sides))]
+            found = maker.split(groups, classes, groups)
+            splits += [Split(train, test, repeat) for train, test in found if len(train) and len(test)]
     return splits
 
 
@@ -97,5 +102,7 @@ def hold_out_each(groups: NDArray[Any], among: Index | None = None) -> list[Spli
 
 def restrict(splits: Sequence[Split], cases: Index) -> list[Split]:
     """The same splits for some of the cases, which are numbered afresh."""
-    sides = ((*(np.flatnonzero(np.isin(cases, side)) for side in split[:2]), split.repeat) for split in splits)
-    return [Split(*each) for each in sides]  # type: ignore[arg-type]
+    return [
+        Split(np.flatnonzero(np.isin(cases, train)), np.flatnonzero(np.isin(cases, test)), repeat)
+        for train, test, repeat in splits
+    ]

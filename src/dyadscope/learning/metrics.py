@@ -29,7 +29,7 @@ class Scale(Protocol):
 
 
 def _divide(top: Numbers, bottom: Numbers, empty: float = 0.0) -> Numbers:
-    return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, empty), where=bottom > 1e-12)
+    return np.asarray(np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, empty), where=bottom > 1e-12))
 
 
 def to_kappa(table: Numbers, distances: Numbers | None = None) -> Numbers:

@@ -42,10 +42,12 @@ class Rater:
         scores = self.linear.predict(design).astype(float)
         if self.steps:
             return _to_levels(scores[:, 0], np.array(self.steps))
-        return np.asarray(special.softmax(scores, axis=1) if self.classes else scores[:, 0].clip(*self.ends))
+        return np.asarray(
+            special.softmax(scores, axis=1) if self.classes else scores[:, 0].clip(self.ends[0], self.ends[1])
+        )
 
     def to_interval(self, rating: float) -> Numbers:
-        return np.asarray((rating + np.array(self.errors)).clip(*self.ends))
+        return np.asarray((rating + np.array(self.errors)).clip(self.ends[0], self.ends[1]))
 
     def to_settings(self) -> dict[str, Any]:
         return {name: list(getattr(self, name)) for name in ("classes", "ends", "steps", "errors")}
@@ -54,7 +56,7 @@ class Rater:
 def _to_levels(scores: Numbers, steps: Numbers) -> Numbers:
     """Proportional odds."""
     below = special.expit(np.sort(steps[1:]) - steps[0] * scores[:, None])
-    return np.diff(below, prepend=0, append=1)
+    return np.asarray(np.diff(below, prepend=0, append=1))
 
 
 def _fit_steps(scores: Numbers, levels: Numbers, size: int) -> list[float]:

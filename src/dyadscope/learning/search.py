@@ -113,7 +113,7 @@ def _predict(task: Task, learner: Learner, values: Sequence[float], sides: list[
     if values and learner.setting == ROUNDS:
         largest = fit(max(values))
         return [apply(largest, iteration_range=(0, value)) for value in values]
-    return [apply(fit(value)) for value in values or [None]]
+    return [apply(fit(value)) for value in values] or [apply(fit(None))]
 
 
 def _choose(task: Task, pairs: Sequence[Pair], train: Index) -> list[Sequence[float]]:
@@ -125,7 +125,7 @@ def _choose(task: Task, pairs: Sequence[Pair], train: Index) -> list[Sequence[fl
         for merit, (_, learner), sides in zip(merits, searched, _transform(searched, own, held), strict=True):
             for i, predicted in enumerate(_predict(task, learner, learner.values, sides, own)):
                 merit[i] += to_merit(task.scale, task.scale.tally(task.truth[held], predicted, 0 * held)[0])
-    best = (learner.values[merit.argmax()] for (_, learner), merit in zip(searched, merits, strict=True))
+    best = (learner.values[int(merit.argmax())] for (_, learner), merit in zip(searched, merits, strict=True))
     return [[next(best)] if learner.values else [] for _, learner in pairs]
 
 

@@ -24,7 +24,7 @@ class Disagreement(NamedTuple):
 
 
 def _to_label(unit: Utterance | None) -> str | None:
-    return NO_UNIT if unit is None else unit.code and unit.code.label
+    return NO_UNIT if unit is None else unit.code.label if unit.code else None
 
 
 def _by_time(one: Sequence[Utterance], two: Sequence[Utterance]) -> Iterator[tuple[str, str]]:

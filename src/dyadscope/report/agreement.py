@@ -145,6 +145,8 @@ def units_to_section(agreement: UnitAgreement) -> Section:
         section.summary.append(
             f"{lone:.0f} unit(s) were cut by one coder only, and count as disagreements. Kappa is {others}."
         )
+    if agreement.uncoded > tables.sum() / 4:
+        section.summary[0] += " But so many units are blank that this says little."
     if agreement.uncoded:
         section.summary.append(
             f"{agreement.uncoded} unit(s) of the {role} were left blank by one coder, and not compared."
@@ -167,7 +169,7 @@ def ratings_to_section(
     record = {"rating": name, "cases": len(pairs)}
     for measure, estimate in found.items():
         record |= {column: value for column, value in _spread(measure, estimate).items() if column not in _EMPTY}
-    rows = ((_RATING_MEASURES[measure], value, to_range(*ends)) for measure, (value, *ends) in found.items())
+    rows = ((_RATING_MEASURES[measure], value, to_range(low, high)) for measure, (value, low, high) in found.items())
     note = (
         f"{len(pairs)} cases. Kappa is on ratings rounded to whole numbers. {ICC_NAME}. Bias is {sides[1]} "
         f"minus {sides[0]}."

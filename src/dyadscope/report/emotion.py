@@ -10,7 +10,7 @@ from dyadscope.features.prosody import Voice
 from dyadscope.methods.emotion.measures import Measures, Rating
 from dyadscope.methods.emotion.samples import Sample
 from dyadscope.methods.emotion.scheme import CODES, INVOLVED, LIMITS, NEGATIVE, POSITIVE
-from dyadscope.methods.emotion.tags import BOTH, TWINS, to_tags
+from dyadscope.methods.emotion.tags import has_rough_times, to_tags
 from dyadscope.report.document import Part, Table, Text
 
 _COLUMNS = (
@@ -18,6 +18,18 @@ _COLUMNS = (
     "negativity_high warmth_class magana_initial_statement magana_relationship magana_criticisms "
     "magana_dissatisfactions magana_criticism magana_over_involvement magana_overall words seconds"
 ).split()
+_SENTENCE_COLUMNS = (
+    "conversation",
+    "speaker",
+    "start",
+    "end",
+    "text",
+    "code",
+    "confidence",
+    "runner_up",
+    "coder",
+    "child",
+)
 EVIDENCE = {
     "Positive comments": POSITIVE,
     "Negative comments": NEGATIVE,
@@ -36,6 +48,8 @@ class Finding(NamedTuple):
 
     @property
     def seconds(self) -> int | None:
+        if has_rough_times(self.sample.conversation):
+            return None
         return round(sum(end - start for start, end in self.sample.spans) / 1000) or None
 
 
@@ -152,8 +166,7 @@ def to_parts(findings: Sequence[Finding]) -> Iterator[Part]:
         yield Table("", "Ratings", ("Measure", *names), rows, note, brief=len(interviews) == 1)
         for finding, name in zip(twins, names, strict=True):
             yield from _to_evidence(finding, name)
-    header = ("conversation", "speaker", "start", "end", "text", "code", "confidence", "runner_up", "coder", "about")
-    yield Table("sentences", "", header, (row for twins in interviews for row in _to_sentences(twins)))
+    yield Table("sentences", "", _SENTENCE_COLUMNS, (row for twins in interviews for row in _to_sentences(twins)))
 
 
 def _to_sentences(twins: Sequence[Finding]) -> Iterator[tuple[Any, ...]]:
@@ -161,7 +174,15 @@ def _to_sentences(twins: Sequence[Finding]) -> Iterator[tuple[Any, ...]]:
     coded = {place: each.sample.conversation.utterances[place] for each in twins for place in each.sample.places}
     conversation, names = twins[0].sample.conversation, twins[0].sample.names
     for place, (tag, said) in enumerate(zip(to_tags(conversation), conversation.utterances, strict=True)):
-        code, child = coded.get(place, said).code, dict(zip(TWINS, names, strict=False)).get(said.about[:2], BOTH)
+        code = coded.get(place, said).code
         cells = (code.label, code.confidence, code.runner_up, code.coder) if code else [None] * 4
         if tag:
-            yield conversation.name, tag, to_seconds(said.start_ms), to_seconds(said.end_ms), said.text, *cells, child
+            yield (
+                conversation.name,
+                tag,
+                to_seconds(said.start_ms),
+                to_seconds(said.end_ms),
+                said.text,
+                *cells,
+                ", ".join(names),
+            )

@@ -58,16 +58,20 @@ def to_table(conversations: Sequence[Conversation], casts: Sequence[Cast]) -> Ta
 
 def _to_sentence(conversation: Conversation, parsed: Parsed, sentence: int) -> str:
     place, start, stop, _ = parsed.sentences[sentence]
-    return conversation.utterances[place].text[start:stop].strip()
+    return conversation.utterances[int(place)].text[start:stop].strip()
 
 
 def _describe(
     conversations: Sequence[Conversation], parses: Sequence[Parsed], cast: Cast, repertoire: Repertoire
 ) -> Iterator[Part]:
-    members, words = defaultdict(list), repertoire.to_telling_words(6)
+    members, words = defaultdict(list), repertoire.to_telling_words(15)
     for place, persona in cast.personae.items():
         members[persona].append(place)
-    stability, rows, examples = cast.fit.to_stability() if cast.fit else np.full(len(words), np.nan), [], []
+    stability, rows, examples = (
+        cast.fit.to_stability() if cast.fit else np.full(len(words), np.nan),
+        list[tuple[Any, ...]](),
+        [],
+    )
     for persona in sorted(members):
         own = [
             cast.characters[place] for place in sorted(members[persona], key=lambda place: -cast.shares[place].max())
@@ -75,6 +79,11 @@ def _describe(
         who = ", ".join(
             f"{name} {count / len(own):.0%}" for name, count in Counter(each.name for each in own).most_common(3)
         )
+        said = Counter(pair for each in own for pair in zip(each.relations.tolist(), each.words, strict=True))
+        # Relations share their topics, so the model may favour a word in one in which it was never said.
+        for relation, telling in enumerate(words[persona]):
+            usual = [word for (own_relation, word), _ in said.most_common() if own_relation == relation]
+            words[persona][relation] = [word for word in telling if said[relation, word]][:6] or usual[:3]
         cells = [", ".join(each).replace("_", " ") for each in words[persona]]
         rows.append((repertoire.to_label(persona), len(own), round(stability[persona], 2), who, *cells))
         hits = Counter(
@@ -131,7 +140,7 @@ def _describe(
 def _to_stories(conversations: Sequence[Conversation], parses: Sequence[Parsed]) -> Iterator[tuple[Any, ...]]:
     for conversation, parsed in zip(conversations, parses, strict=True):
         stories = defaultdict(list)
-        for sentence in np.flatnonzero(parsed.sentences[:, 3]):
+        for sentence in np.flatnonzero(parsed.sentences[:, 3]).tolist():
             place, _, _, story = parsed.sentences[sentence]
             stories[conversation.utterances[place].speaker, story].append(sentence)
         for (speaker, story), own in stories.items():

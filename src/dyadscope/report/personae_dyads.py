@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dyadscope.conversation import Conversation, InputError, Role
 from dyadscope.formats.records import to_key
 from dyadscope.formats.visits import to_order
-from dyadscope.learning.metrics import Numbers
+from dyadscope.learning.metrics import Numbers, to_interval
 from dyadscope.methods.personae.cast import Cast
 from dyadscope.methods.personae.martinez2019 import PAIRINGS, SIMILARITIES, SLOT_NAMES, SLOTS
 from dyadscope.methods.personae.repertoire import Repertoire, compare_repertoires
@@ -55,7 +55,7 @@ def _group(conversations: Sequence[Conversation], column: str) -> dict[str, list
 def _to_repertoires(conversations: Sequence[Conversation], found: Numbers, seed: int) -> Iterator[Part]:
     therapists = _group(conversations, "therapist")
     known = np.argwhere(found[:, :2] >= 0)
-    personae, rows = found[known[:, 0], known[:, 1]], []
+    personae, rows = found[known[:, 0], known[:, 1]], list[tuple[Any, ...]]()
     shuffled = np.empty((_SHUFFLES, len(known)), int)
     for slot in (0, 1):
         shuffled[:, known[:, 1] == slot] = _shuffle(personae[known[:, 1] == slot], seed + slot)
@@ -83,21 +83,24 @@ def _to_repertoires(conversations: Sequence[Conversation], found: Numbers, seed:
         return
 
     def draw(axes: Axes) -> None:
-        from matplotlib.ticker import MaxNLocator
 
         clients, _, used, usual, low, high = np.array([row[1:] for row in rows], float).T
-        clients += np.linspace(-0.15, 0.15, len(rows))
-        axes.vlines(clients, low, high, color=plots.GREY, alpha=0.35, linewidth=3, label="With random labels (95%)")
+        ticks = np.unique(clients)
+        clients += np.linspace(-0.08, 0.08, len(rows)) * (len(rows) > 1)
+        axes.vlines(
+            clients, low - 0.1, high + 0.1, color=plots.GREY, alpha=0.35, linewidth=3, label="With random labels (95%)"
+        )
         axes.plot(clients, usual, "_", color=plots.GREY)
         axes.plot(clients, used, "o", color=plots.BLUE, label="Found")
         axes.set(xlabel="Clients", ylabel="Personae in their own and their clients' characters", ylim=(0, None))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.set(xticks=ticks[:: len(ticks) // 12 + 1], xlim=(ticks[0] - 0.6, ticks[-1] + 0.6))
         axes.legend()
 
     note = "More clients give more personae even with random labels, so only a point outside its bar says anything."
-    yield Text("Repertoires")
+    lacking = len(conversations) - sum(map(len, therapists.values()))
+    yield Text("Repertoires", f"{lacking} conversation(s) name no therapist, and are left out here." * bool(lacking))
     yield Figure("repertoires", "Each therapist's personae against their clients", draw, note)
-    cells = ((*row[:4], round(row[4], 1), to_range(*row[5:], 0)) for row in rows)
+    cells = ((*row[:4], round(row[4], 1), to_range(row[5], row[6], 0)) for row in rows)
     yield Table(
         "repertoires",
         "Each therapist",
@@ -122,7 +125,7 @@ def _to_pairs(found: Numbers, repertoires: Sequence[Repertoire], seed: int) -> I
                     f"{SLOT_NAMES[one]}, {SLOT_NAMES[two]}",
                     len(both),
                     len(pairs),
-                    to_range(*np.percentile(chance, [2.5, 97.5]), 0),
+                    to_range(*to_interval(chance), 0),
                     commonest,
                 )
             )

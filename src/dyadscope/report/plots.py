@@ -77,12 +77,12 @@ def plot_learning(name: str, method: str, measure: str, points: Callable[[], Seq
 
 def plot_pairs(name: str, title: str, one: Numbers, two: Numbers, sides: tuple[str, str]) -> Figure:
     def draw(axes: Axes) -> None:
-        from matplotlib.colors import to_rgba
 
         points, counts = np.unique(np.column_stack([one, two]), axis=0, return_counts=True)
         ends = [points.min(), points.max()]
         axes.plot(ends, ends, color=GREY, linewidth=0.6)
-        axes.scatter(*points.T, 18 + 300 * (counts - 1) / max(counts.max(), 10), to_rgba(BLUE, 0.4), linewidths=0)
+        sizes = 18 + 300 * (counts - 1) / max(counts.max(), 10)
+        axes.scatter(points[:, 0], points[:, 1], sizes, color=BLUE, alpha=0.4, linewidths=0)
         axes.set(xlabel=sides[0], ylabel=sides[1])
 
     return Figure(name, title, draw, "Points on the line agree exactly. A larger point is several cases.")

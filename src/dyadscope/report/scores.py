@@ -73,7 +73,7 @@ def summarise(comparison: Comparison, predictions: Predictions | None = None) ->
     score = comparison.find(chosen)
     figures = f"{describe_score(comparison, score)} against {floor:.3f}, on {grouping}"
     if comparison.groups.size < _FEW_GROUPS:
-        return f"{chosen.name} against {trivial}: {figures}. That is too few groups for a sure interval or test."
+        return f"{chosen.name} is set beside {trivial}: {figures}. That is too few groups for a sure interval or test."
     p = comparison.test(chosen, base.predictions) if predictions else base.p or 1.0
     better = (score.values[comparison.task.scale.main] > floor) == isinstance(comparison.task.scale, Classes)
     if better and p < 0.05:
@@ -113,7 +113,7 @@ def to_class_parts(comparison: Comparison, predictions: Predictions, name: str, 
         return
     tallies = comparison.tally(predictions)
     table, draws = scale.to_tables(tallies.sum(0)), scale.to_tables(resample(tallies, comparison.task.seed))
-    each, spread = score_classes(table), score_classes(draws)["f1"]
+    each, spread = score_classes(table), np.where(draws.sum(-1) + draws.sum(-2), score_classes(draws)["f1"], np.nan)
     intervals = [to_range(*to_interval(own)) * (len(tallies) > 1) for own in spread.T]
     rows = zip(scale.names, table.sum(1).astype(int), table.sum(0).astype(int), *each.values(), intervals, strict=True)
     header = ("Class", "Given", "Predicted", "Precision", "Recall", "F1", "95% interval of F1")
@@ -148,7 +148,7 @@ def to_worst_errors(comparison: Comparison, predictions: Predictions, lines: Cod
     names, scores, truth = getattr(comparison.task.scale, "names", ()), predictions.pooled, comparison.truth
     margins = scores.max(1) - scores[np.arange(len(truth)), truth]
     rows = []
-    for row in np.argsort(-margins)[: min(25, (margins > 0).sum())]:
+    for row in np.argsort(-scores.max(1) * (margins > 0))[: min(25, (margins > 0).sum())]:
         case = lines.by_role[role][comparison.cases[row]]
         said, before = lines.utterances[case], lines.to_utterance(case, -1)
         place = f"{lines.conversations[lines.places[case, 0]].name}, line {said.line}"

@@ -67,6 +67,14 @@ def describe_observation(sheet: Sheet) -> str:
         length = f"{to_clock(observation.end_ms - observation.start_ms)} long, by its times"
     if observation.start_ms is not None and observation.end_ms is not None:
         length += f" ({to_clock(observation.start_ms)} to {to_clock(observation.end_ms)})"
+        if (
+            sheet.pdi
+            and observation.end_ms - observation.start_ms > (counted := (observation.minutes or 0) * 60_000) + 1000
+        ):
+            length = (
+                f"{to_clock(counted)} outside time-outs ({to_clock(observation.start_ms)} to "
+                f"{to_clock(observation.end_ms)})"
+            )
     return f"{sheet.situation.description.capitalize()}; {length}"
 
 
@@ -80,6 +88,8 @@ def describe_verdict(sheet: Sheet) -> tuple[str, str]:
     if verdict.status != "uncertain":
         headline = "Goals not scored" if verdict.status == "not scored" else f"Goals {verdict.status}"
         return headline, verdict.reason
+    if sheet.pdi:
+        return "Too close to call", verdict.reason
     side = "reach" if all(criterion.met for criterion in verdict.criteria) else "miss"
     number = len(verdict.to_check)
     doubt = f"These counts {side} the goals, but {number} doubtful unit{'s' * (number > 1)} could change that."

@@ -44,7 +44,14 @@ def review(
         from dyadscope.web.routes import make_app
 
         # An access log would hold the key and the names of files.
-        options = {"access_log": False, "log_config": None, "log_level": "critical", "timeout_graceful_shutdown": 2}
-        uvicorn.Server(uvicorn.Config(make_app(study, key, port, models), ws="none", lifespan="off", **options)).run(
-            [listener]
-        )  # type: ignore[arg-type]
+        app = make_app(study, key, port, models)
+        config = uvicorn.Config(
+            app,
+            ws="none",
+            lifespan="off",
+            access_log=False,
+            log_config=None,
+            log_level="critical",
+            timeout_graceful_shutdown=2,
+        )
+        uvicorn.Server(config).run([listener])

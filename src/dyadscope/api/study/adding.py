@@ -122,8 +122,8 @@ def add_files(
                     else {"recording": each.source}
                 )
                 outcomes[
-                    store_conversation(connection, database.folder, each, places | {"tags": labels and labels.source})[
-                        1
-                    ]
+                    store_conversation(
+                        connection, database.folder, each, places | {"tags": labels.source if labels else None}
+                    )[1]
                 ] += 1
     return outcomes, corpus

@@ -1,7 +1,7 @@
 """What each method makes of one conversation in a study. Nothing here touches the database."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,12 +14,12 @@ from dyadscope.conversation import Conversation, InputError, Role, Utterance
 from dyadscope.learning.coder import Predictor
 from dyadscope.methods.dpics.coding import code_units
 from dyadscope.methods.dpics.given import check_given
-from dyadscope.methods.dpics.goals import Goals
+from dyadscope.methods.dpics.goals import Goals, Verdict
 from dyadscope.methods.dpics.observation import Situation, Stretch
-from dyadscope.methods.dpics.pdi import judge_pdi
+from dyadscope.methods.dpics.pdi import judge_pdi, without_time_outs
 from dyadscope.methods.dpics.responses import find_responses
 from dyadscope.methods.dpics.scheme import is_doubtful
-from dyadscope.methods.dpics.sheet import Sheet, to_sheets
+from dyadscope.methods.dpics.sheet import Sheet, count_observation, to_sheets
 from dyadscope.methods.dpics.units import cut_units
 from dyadscope.methods.emotion.coding import code_sample, keep_known_codes
 from dyadscope.methods.emotion.samples import Sample, assign_children, find_caregiver, to_samples
@@ -128,12 +128,25 @@ def score_stretch(conversation: Conversation, scored: Scored, goals: Goals) -> l
     return to_sheets(replace(conversation, utterances=inside), situation, Stretch(minutes=scored.minutes), goals)
 
 
+def _with_pdi(sheets: Sequence[Sheet], conversation: Conversation, goals: Goals) -> Iterator[Sheet]:
+    whole = sheets[0].observation
+    for sheet in count_observation(conversation, sheets[0].situation, without_time_outs(whole), goals):
+        pdi = judge_pdi(whole, sheet.caregiver, conversation.doubt)
+        counts = (
+            f"Of {len(pdi.chains)} command(s), {pdi.effective} were effective, and {pdi.followed} followed through."
+        )
+        yield replace(
+            sheet, pdi=pdi, verdict=Verdict(pdi.status, f"{counts} {pdi.reason}".strip(), to_check=pdi.to_check)
+        )
+
+
 def score(document: Document, goals: Goals) -> list[Sheet | InputError]:
     """The sheets of each stretch, or why it has none."""
     found: list[Sheet | InputError] = []
     for scored in to_stretches(document) if document.method == DPICS else ():
         try:
-            found += score_stretch(document.conversation, scored, goals)
+            sheets = score_stretch(document.conversation, scored, goals)
+            found += sheets if sheets[0].situation is Situation.CLP else _with_pdi(sheets, document.conversation, goals)
         except InputError as error:
             found.append(error)
     return found
@@ -143,18 +156,16 @@ def summarise(document: Document, sheets: Sequence[Sheet | InputError]) -> Mappi
     """What the list of conversations and a family's progress show, so that they need not load the units."""
     codes, rows = [said.code for said in document.conversation.utterances if said.code], []
     for sheet in (each for each in sheets if isinstance(each, Sheet)):
-        child_led = sheet.situation is Situation.CLP
-        verdict = (
-            sheet.verdict if child_led else judge_pdi(sheet.observation, sheet.caregiver, document.conversation.doubt)
+        row: dict[str, Any] = {
+            "caregiver": sheet.caregiver,
+            "situation": sheet.situation,
+            "minutes": sheet.observation.minutes,
+        }
+        chains = (
+            {"commands": len(pdi.chains), "effective": pdi.effective, "followed": pdi.followed}
+            if (pdi := sheet.pdi)
+            else {}
         )
-        rows.append(
-            {
-                "caregiver": sheet.caregiver,
-                "situation": sheet.situation,
-                "minutes": sheet.observation.minutes,
-                "counts": sheet.counts,
-                "goals": verdict.status,
-            }
-        )
+        rows.append(row | {"counts": sheet.counts, "goals": sheet.verdict.status, "chains": chains})
     counts = {"doubtful": sum(map(is_doubtful, codes)), "checked": sum(not code.by_model for code in codes)}
     return {"units": len(document.keys), **counts, "sheets": rows}

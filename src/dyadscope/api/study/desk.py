@@ -265,7 +265,7 @@ class Desk:
             for key, said in pairs
         ]
         given = [[*key, value] for key, value in ratings.find_ratings(self.database, document.id, check).items()]
-        schemes = {} if document.method == analysis.DPICS else {"schemes": {}}
+        schemes: Json = {} if document.method == analysis.DPICS else {"schemes": {}}
         return (
             self._to_frame(document)
             | schemes

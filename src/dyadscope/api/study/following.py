@@ -10,7 +10,7 @@ from dyadscope.conversation import InputError
 from dyadscope.features.text import to_phrase
 from dyadscope.formats.draft import tidy
 from dyadscope.formats.records import to_key
-from dyadscope.formats.visits import to_dates, to_order
+from dyadscope.formats.visits import to_dates, to_number, to_order
 from dyadscope.methods.dpics.goals import Goals
 from dyadscope.methods.dpics.scheme import is_doubtful
 from dyadscope.methods.dpics.sheet import Sheet
@@ -45,9 +45,18 @@ def save_visit(database: Database, family: str, visit: str, given: Mapping[str, 
         )
 
 
+def _judge_tally(entry: Mapping[str, Any], goals: Goals) -> str | None:
+    """A tally doesn't show how much the child said, so the goal for reflections is never lowered."""
+    if entry.get("minutes") != 5 or entry.keys().isdisjoint(TALLIED):
+        return None
+    reached = all(entry.get(skill, 0) >= getattr(goals, skill.lower()) for skill in SKILLS)
+    return "met" if reached and sum(entry.get(code, 0) for code in ("QU", "CMD", "NTA")) <= goals.avoid else "not met"
+
+
 def find_visits(database: Database, family: str | None = None) -> list[dict[str, Any]]:
-    """A row for each caregiver's child-led play, and for each entry by hand, in order of date."""
-    key, entries, rows = family and to_key(family), {}, []
+    """A row for each caregiver's stretch of play, and for each entry by hand, in order of date."""
+    key, entries, rows = family and to_key(family), dict[str, dict[str, Any]](), []
+    goals = Goals.from_mapping(database.get_setting("goals", {}))
     for visit, content in database.query(
         "SELECT visit, content FROM visits WHERE family_key = coalesce(?, family_key) ORDER BY id", [key]
     ):
@@ -59,11 +68,12 @@ def find_visits(database: Database, family: str | None = None) -> list[dict[str,
     for id, name, details, summary in database.query(sql, [key]):
         details, sheets = (
             json.loads(details),
-            [each for each in json.loads(summary).get("sheets", ()) if each["situation"] == "clp"],
+            json.loads(summary).get("sheets", ()),
         )
         for sheet in sheets:
             caregiver = details.get("caregiver") if len({each["caregiver"] for each in sheets}) == 1 else None
-            date = details.get("visit date") or details.get("date") or details.get("visit", "")
+            visit, dated = details.get("visit", ""), details.get("visit date") or details.get("date")
+            date = dated if dated and (not visit or to_number(visit) is not None) else visit
             first = {
                 "family": details["family"],
                 "date": date,
@@ -71,15 +81,9 @@ def find_visits(database: Database, family: str | None = None) -> list[dict[str,
                 "conversation": name,
                 "id": id,
             }
-            rows.append(
-                first
-                | {
-                    "minutes": sheet["minutes"],
-                    "goals": sheet["goals"],
-                    **{code: sheet["counts"][code] for code in TALLIED},
-                }
-            )
-    rows += [entry for entry in entries.values() if "date" in entry]
+            counts = sheet["chains"] or {code: sheet["counts"][code] for code in TALLIED}
+            rows.append(first | {name: sheet[name] for name in ("situation", "minutes", "goals")} | counts)
+    rows += [entry | {"goals": _judge_tally(entry, goals)} for entry in entries.values() if "date" in entry]
     with suppress(InputError):  # Dates that can't be read leave the visits in the order that they were added.
         order = to_order(row["date"] for row in rows if row["date"])
         rows.sort(key=lambda row: order.get(row["date"], float("inf")))
@@ -87,7 +91,21 @@ def find_visits(database: Database, family: str | None = None) -> list[dict[str,
 
 
 def to_table(database: Database) -> Table:
-    columns = ("family", "date", "caregiver", "conversation", "minutes", *TALLIED, "goals", "ecbi", "homework")
+    columns = (
+        "family",
+        "date",
+        "caregiver",
+        "conversation",
+        "situation",
+        "minutes",
+        *TALLIED,
+        "commands",
+        "effective",
+        "followed",
+        "goals",
+        "ecbi",
+        "homework",
+    )
     return Table("visits", "", columns, (list(map(row.get, columns)) for row in find_visits(database)))
 
 

@@ -20,11 +20,23 @@ def keep_touched(old: Conversation, new: Conversation) -> Conversation:
     owners = match_units(old.utterances, new.utterances).owners
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     pieces: list[Utterance | int] = []
+    lines: dict[int, int | None] = {}
     for said, own in zip(new.utterances, owners, strict=True):
         votes[said.speaker].update(old.utterances[i].speaker for i in own if i is not None)
         kept = [i if i is not None and is_touched(old.utterances[i]) else None for i in own]
-        for word in range(1, len(kept) - 1):  # A word that is new inside a kept unit is one that the person left out.
-            kept[word] = kept[word - 1] if kept[word] is None and kept[word - 1] in kept[word + 1 :] else kept[word]
+        edited = {i for i in kept if i is not None and old.utterances[i].marks}
+        # New words inside a kept unit, or beside an edited one, are those that the person took out.
+        for word, beside in (
+            *((i, i - 1) for i in range(1, len(kept))),
+            *((i, i + 1) for i in range(len(kept) - 2, -1, -1)),
+        ):
+            if (
+                own[word] is None
+                and kept[word] is None
+                and (kept[beside] in edited or kept[beside] in kept[word + 1 :][: len(kept) * (beside < word)])
+            ):
+                kept[word] = kept[beside]
+        lines |= {i: said.line for i in kept if i is not None and i not in lines}
         starts = [word for word in range(len(to_tokens(said.text))) if not word or kept[word] != kept[word - 1]] or [0]
         pieces += [
             piece if (place := kept[start]) is None else place
@@ -32,12 +44,13 @@ def keep_touched(old: Conversation, new: Conversation) -> Conversation:
         ]
     # Voices are numbered afresh in each transcription.
     names = {name: own.most_common(1)[0][0] if own and new.length_ms else name for name, own in votes.items()}
-    units, waiting = [], [i for i, unit in enumerate(old.utterances) if is_touched(unit)]
+    units, waiting = list[Utterance](), [i for i, unit in enumerate(old.utterances) if is_touched(unit)]
     for piece in (*pieces, len(old.utterances)):
         if isinstance(piece, Utterance):
             units.append(replace(piece, speaker=names[piece.speaker]))
         while isinstance(piece, int) and waiting and waiting[0] <= piece:
-            units.append(old.utterances[waiting.pop(0)])
+            line = lines.get(waiting[0], units[-1].line if units else 1)
+            units.append(replace(old.utterances[waiting.pop(0)], line=line))
     speakers = {each.name: each for each in (*new.speakers, *old.speakers)}
     return replace(
         new,

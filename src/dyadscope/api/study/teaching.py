@@ -1,6 +1,7 @@
 """Trains a study's own model on the units that people confirmed or gave."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from dyadscope.api.model_folder import save_model
 from dyadscope.api.study import analysis, checking
 from dyadscope.api.study.exporting import load_all
 from dyadscope.api.training import with_groups
-from dyadscope.conversation import Conversation, InputError
+from dyadscope.conversation import Conversation, InputError, Role
+from dyadscope.learning.card import Card
 from dyadscope.learning.coded_lines import CodedLines, Guesses
 from dyadscope.learning.folds import to_splits
 from dyadscope.learning.trainers import Adapter
@@ -23,13 +25,13 @@ from dyadscope.store.files import MODELS, make_private
 
 def _to_trainable(conversation: Conversation) -> Conversation:
     """With its own name as its family if it has none, and without codes that were given under another role."""
-    roles, kept = conversation.roles, keep_peoples(conversation, LABELS)
+    allowed = {
+        name: (*LABELS.get(role or Role.OTHER, ()), *(MERGED_CODES if role is Role.PARENT else ()))
+        for name, role in conversation.roles.items()
+    }
+    kept = keep_peoples(conversation, LABELS)
     units = (
-        said
-        if said.code
-        and said.code.label
-        in (*LABELS[roles[said.speaker]], *(MERGED_CODES if roles[said.speaker] == "parent" else ()))
-        else replace(said, code=None)  # type: ignore[index]
+        said if said.code and said.code.label in allowed[said.speaker] else replace(said, code=None)
         for said in kept.utterances
     )
     return replace(
@@ -83,14 +85,15 @@ def teach(database: Database, progress: Progress) -> str:
         "blind": _score_blind(database, list(confirmed.values())),
     }
     name, fitted = f"study-{database.query('SELECT count(*) FROM models')[0][0] + 1}", adapter.fit(every)
-    notes = {
-        "trained_on": f"{len(lines):,} units that people confirmed or gave",
-        "checked_against": "held-out units that people confirmed, which is not blind",
-    }
-    save_model(
-        make_private(database.folder, MODELS) / name,
-        lambda draft: replace(fitted.write(draft), name=name, scores=scores, **notes),
-    )  # type: ignore[arg-type]
+    source, check = (
+        f"{len(lines):,} units that people confirmed or gave",
+        "held-out units that people confirmed, not blind",
+    )
+
+    def write(draft: Path) -> Card:
+        return replace(fitted.write(draft), name=name, scores=scores, trained_on=source, checked_against=check)
+
+    save_model(make_private(database.folder, MODELS) / name, write)
     database.change("INSERT INTO models VALUES (?, ?, ?, ?)", [name, now(), to_json(list(confirmed)), to_json(scores)])
     return name
 

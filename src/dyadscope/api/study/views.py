@@ -9,7 +9,6 @@ from dyadscope.api.study.exporting import to_findings
 from dyadscope.conversation import Conversation, InputError, Role, Utterance
 from dyadscope.conversation.clock import to_clock
 from dyadscope.methods.dpics import pdi
-from dyadscope.methods.dpics.observation import Situation
 from dyadscope.methods.dpics.scheme import CHILD_CODES, NONE, PARENT_CODES, RESPONSES, is_doubtful
 from dyadscope.methods.dpics.sheet import Sheet
 from dyadscope.methods.emotion import scheme
@@ -118,8 +117,8 @@ def _to_table(title: str, header: Sequence[str], rows: Any, *, folded: bool = Fa
     return {"title": title, "header": header, "rows": list(rows), "folded": folded}
 
 
-def _to_goals(sheet: Sheet, conversation: Conversation, keys: Mapping[int, float]) -> Json:
-    if sheet.situation is Situation.CLP:
+def _to_goals(sheet: Sheet, keys: Mapping[int, float]) -> Json:
+    if (found := sheet.pdi) is None:
         verdict, criteria = sheet.verdict, [wording.describe_criterion(each) for each in sheet.verdict.criteria]
         tables = [_to_table("", ("CDI goal", "Count", "Needs", "Reached"), criteria)] * bool(criteria)
         return {
@@ -128,7 +127,6 @@ def _to_goals(sheet: Sheet, conversation: Conversation, keys: Mapping[int, float
             "check": [keys[id(unit)] for unit in verdict.to_check],
             "tables": tables,
         }
-    found = pdi.judge_pdi(sheet.observation, sheet.caregiver, conversation.doubt)
     size, waiting = len(found.chains), sum(chain.open is not None for chain in found.chains)
     rows = [
         ("Commands", str(size), f"at least {pdi.LEAST_COMMANDS}"),
@@ -161,8 +159,8 @@ def _to_goals(sheet: Sheet, conversation: Conversation, keys: Mapping[int, float
     }
 
 
-def _to_sheet_card(sheet: Sheet, conversation: Conversation, keys: Mapping[int, float]) -> Json:
-    card, timed = _to_goals(sheet, conversation, keys), sheet.observation.minutes is not None
+def _to_sheet_card(sheet: Sheet, keys: Mapping[int, float]) -> Json:
+    card, timed = _to_goals(sheet, keys), sheet.observation.minutes is not None
     counts = [
         (f"{row.name} ({row.label})", str(row.total), row.rate)[: 2 + timed]
         for row in wording.to_parent_rows(sheet, 10)
@@ -186,7 +184,7 @@ def to_cards(document: Document, sheets: Sequence[Sheet | InputError], findings:
     keys = dict(zip(map(id, document.conversation.utterances), document.keys, strict=True))
     for sheet in sheets:
         if isinstance(sheet, Sheet):
-            yield _to_sheet_card(sheet, document.conversation, keys)
+            yield _to_sheet_card(sheet, keys)
         else:
             yield {"title": "A stretch can't be scored", "note": for_app(sheet.problem), "tables": []}
     for finding in to_findings(document) if document.method == analysis.EMOTION else ():

@@ -16,7 +16,8 @@ def _key(label: str) -> str:
 
 
 def _spellings(role: Role, names: dict[str, str]) -> dict[str, str]:
-    return {label: label for label in (*LABELS[role], *names)} | {_key(name): code for code, name in names.items()}
+    written = {_key(name) + ending: code for code, name in names.items() for ending in ("", "S")}
+    return {label: label for label in (*LABELS[role], *names)} | written | {"Q": "QU"}
 
 
 _KNOWN = {

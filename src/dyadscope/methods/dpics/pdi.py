@@ -3,9 +3,10 @@
 The rules are the ones in common use, and were not checked against the PCIT protocol.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dyadscope.conversation import Utterance
@@ -61,15 +62,15 @@ def _label(unit: Utterance) -> str:
     return unit.code.label if unit.code else ""
 
 
-def _on_the_clock(observation: Observation) -> tuple[list[Utterance], float | None]:
-    """The units of the first five minutes outside time-outs, and how much time there was outside them."""
+def _on_the_clock(observation: Observation, most_ms: float) -> tuple[list[Utterance], float | None]:
+    """The units of the first `most_ms` outside time-outs, and how much time there was outside them."""
     starts, kept = place(observation.units), []
     stopped_ms, since = 0, None
     for i, unit in enumerate(observation.units):
         at = starts[i] if starts else 0
         if RESUME in unit.marks and since is not None:
             stopped_ms, since = stopped_ms + at - since, None
-        if since is None and at - (observation.start_ms or 0) - stopped_ms < _FIVE_MINUTES_MS + _SLACK_MS / 2:
+        if since is None and at - (observation.start_ms or 0) - stopped_ms < most_ms:
             kept.append(unit)
         if TIME_OUT in unit.marks and since is None:
             since = at
@@ -79,9 +80,19 @@ def _on_the_clock(observation: Observation) -> tuple[list[Utterance], float | No
     return kept, observation.minutes * 60_000 - stopped_ms
 
 
+def without_time_outs(observation: Observation) -> Observation:
+    """What a sheet counts: the units that are on the clock, with no warning taken for a command."""
+    units, clock_ms = _on_the_clock(observation, math.inf)
+    counted = (
+        replace(unit, code=None, response=None) if _label(unit) in COMMANDS and is_warning(unit) else unit
+        for unit in units
+    )
+    return replace(observation, units=tuple(counted), minutes=clock_ms / 60_000 if clock_ms else None)
+
+
 def _to_chain(command: Utterance, later: Sequence[Utterance], chained: bool) -> Chain:
     """`later` are the caregiver's units up to the next command."""
-    response = command.response and command.response.label
+    response = command.response.label if command.response else None
     steps = [_label(command), *filter(None, [response])]
     if _label(command) == "IC" or response == "NOC" or chained:
         return Chain(command, (*steps, *["one of several"] * chained), False, False)
@@ -135,7 +146,7 @@ def _could_matter(unit: Utterance) -> bool:
 
 def judge_pdi(observation: Observation, caregiver: str, doubt: str = "") -> Pdi:
     """A warning is not a new command, and a time-out stops the clock."""
-    units, clock_ms = _on_the_clock(observation)
+    units, clock_ms = _on_the_clock(observation, _FIVE_MINUTES_MS + _SLACK_MS / 2)
     own = [unit for unit in units if unit.speaker == caregiver and _label(unit) != "NONE"]
     chains = tuple(_to_chains(own))
     waiting, doubtful = tuple(chain.open for chain in chains if chain.open), tuple(filter(_could_matter, own))

@@ -13,6 +13,7 @@ from dyadscope.methods.dpics.coding import has_words
 from dyadscope.methods.dpics.composites import OPEN, Composite, to_composites
 from dyadscope.methods.dpics.goals import Goals, Verdict, judge
 from dyadscope.methods.dpics.observation import Observation, Situation, Stretch, observe
+from dyadscope.methods.dpics.pdi import Pdi
 from dyadscope.methods.dpics.scheme import COMMANDS, LABELS, MERGED_CODES, RESPONSES, TO_EIGHT, is_doubtful
 
 
@@ -31,6 +32,8 @@ class Sheet:
     composites: tuple[Composite, ...]
     verdict: Verdict
     doubtful: int
+    pdi: Pdi | None = None
+    """In a study, the chains of parent-led play or clean-up."""
 
     def to_rate(self, count: int) -> float | None:
         """A count per five minutes; None when the length is unknown."""
@@ -100,7 +103,13 @@ def _doubt_if_unpunctuated(verdict: Verdict, units: Sequence[Utterance]) -> Verd
 
 def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch, goals: Goals) -> list[Sheet]:
     """One sheet for each caregiver of a coded conversation."""
-    observation, roles = observe(conversation, stretch), conversation.roles
+    return count_observation(conversation, situation, observe(conversation, stretch), goals)
+
+
+def count_observation(
+    conversation: Conversation, situation: Situation, observation: Observation, goals: Goals
+) -> list[Sheet]:
+    roles = conversation.roles
     has_child = Role.CHILD in roles.values()
     child = _tally(unit for unit in observation.units if roles[unit.speaker] is Role.CHILD)
     withheld = _why_not_scored(conversation, observation, situation)

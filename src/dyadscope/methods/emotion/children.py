@@ -1,6 +1,7 @@
 """The children of an interview: their names as they are spelled in it, and their pronouns."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,12 +19,14 @@ OTHER = ("the", "other", "one")
 _ASKED_ABOUT = re.compile(
     r"(?i:about|describe|with|to|and|on|is|what's|when|does|did|has|was|for) ([A-Z][a-z][\w-]*)\b(?! [A-Z])"
 )
+_SUBJECT = re.compile(r"^(?:(?:Well|So|Okay|Right|Oh|Um|Erm),? )*([A-Z][a-z]+)(?: is|'s) ")
 _CALLED = re.compile(r"(?:[Ww]e|I|[Ee]veryone|[Ee]verybody) (?:\w+ )?calls? (?:him|her) ([A-Z][a-z]+)")
 _SOMEONE_ELSE = re.compile(
     r"(?:Mrs?|Miss|[Aa]untie|[Uu]ncle|friend|cousin|husband|wife|partner|their \w+),? ([A-Z][a-z]+)"
 )
 _NOT_NAMES = word_set(
-    "i mum mom dad mummy mommy daddy nan gran nana grandma grandad christmas easter god english the you your he she "
+    "i school life everything everyone nothing mum mom mam mama dad mummy mommy daddy nan gran nana grandma "
+    "grandad christmas easter god english the you your he she "
     "monday tuesday wednesday thursday friday saturday sunday lego mrs mr miss"
 )
 
@@ -32,11 +35,19 @@ def to_stem(word: str) -> str:
     return word.partition("'")[0]
 
 
+def _to_sound(word: str) -> str:
+    """The same for Lucía and Lucia, and for Milly and Millie."""
+    return re.sub(
+        r"(?<=...)(?:ie|ey|ee)$", "y", unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode() or word
+    )
+
+
 @lru_cache(maxsize=1 << 14)
-def _is_like(word: str, name: str, capital: bool) -> bool:
+def _is_like(word: str, name: str, capital: bool, uncased: bool) -> bool:
     """The name, a recogniser's spelling of it, or a short or pet form."""
+    word, name = _to_sound(word), _to_sound(name)
     if word == name or not capital:
-        return word == name or (len(name) > 5 and word[0] == name[0] and OSA.distance(word, name) < 2)
+        return word == name or (len(name) > 4 and word[0] == name[0] and OSA.distance(word, name) < 2 and uncased)
     root = re.sub(r"(?<=...)(?:ie|y|s)$", "", word)
     return len(word) > 2 and (
         name.startswith((word, root)) or root.startswith(name) or (len(name) > 3 and OSA.distance(word, name) < 2)
@@ -52,7 +63,11 @@ def find_names(text: str, names: Sequence[str]) -> list[int | None]:
         exact = [k for k, key in enumerate(keys) if key == [word]]
         # "Will" and "Grace" are also words, but only a text with no capitals at all leaves that open.
         fits = exact if capital or text.islower() else []
-        like = [k for k, key in enumerate(keys) if key and not exact and _is_like(word, key[0], capital and i > 0)]
+        like = [
+            k
+            for k, key in enumerate(keys)
+            if key and not exact and _is_like(word, key[0], capital and i > 0, capital or text.islower())
+        ]
         found.append(own[0] if len(own := fits or like) == 1 else None)
     return found
 
@@ -82,15 +97,16 @@ def _is_pet_form(word: str, name: str) -> bool:
 
 def find_pronouns(texts: Sequence[str], names: Sequence[str]) -> tuple[str | None, str | None]:
     """Each twin's pronoun, if one is a boy and one a girl."""
-    counts, leaning, last = Counter[str](), 0.0, None
+    counts, leaning, lately = Counter[str](), 0.0, 0.0
     for text in texts:
         named, words = set(find_names(text, names)) - {None}, {to_stem(word) for word in to_phrase(text)}
         used = [pronoun for pronoun, forms in PRONOUNS.items() if words & forms]
         counts.update(used)
-        last = (named.pop(), 1.0) if len(named) == 1 else last and not named and (last[0], last[1] / 2)
-        if last and len(used) == 1:
-            leaning += last[1] * (1 if (last[0] == 0) == (used == ["he"]) else -1)
-    if min(counts["he"], counts["she"]) < 0.27 * counts.total() or abs(leaning) < 1:
+        # Positive while the first twin was named lately, and negative for the second.
+        lately = (0 in named) - (1 in named) if named else lately / 2
+        # A pronoun in the same sentence as a name, or long after it, is as often the other twin's.
+        leaning += (not named or text.endswith("?")) * lately * ((used == ["he"]) - (used == ["she"]))
+    if min(counts["he"], counts["she"]) < 0.27 * counts.total() or not leaning:
         return None, None
     return ("he", "she") if leaning > 0 else ("she", "he")
 
@@ -104,7 +120,9 @@ def guess_names(conversation: Conversation) -> list[str]:
         if name.lower() not in _NOT_NAMES
     )
     if not speaks_of_twins(conversation):
-        return list(asked)[:1]
+        own = [said.text for said in conversation.said_by(Role.PARENT)][:3]
+        opening = (name for text in own for name in _SUBJECT.findall(text) if to_content((name.lower(),)).topic)
+        return [*asked, *(name for name in opening if name.lower() not in _NOT_NAMES)][:1]
     often = [name for name, _ in asked.most_common(2)]
     return [name for name in asked if name in often]
 

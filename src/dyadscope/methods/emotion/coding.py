@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from dyadscope.conversation import Code, Conversation, Role
+from dyadscope.conversation import Code, Conversation, InputError, Role
 from dyadscope.features.context import Line
 from dyadscope.learning.coder import Predictor, to_code
 from dyadscope.methods.emotion.children import View, find_pronoun
 from dyadscope.methods.emotion.samples import Sample
 from dyadscope.methods.emotion.scheme import CODES, INVOLVED, NEGATIVE, NEUTRAL, POSITIVE
+
+_COARSE = ("NEG", "EOI")
+"""Labels that show another scheme, though it shares POS and NEU."""
 
 
 def to_lines(sample: Sample) -> Iterator[tuple[int, Line]]:
@@ -38,20 +41,29 @@ def code_sample(sample: Sample, predictor: Predictor) -> Sample:
     """A person's code is kept."""
     lines, said = dict(to_lines(sample)), list(sample.conversation.utterances)
     for place, probabilities in zip(lines, predictor.predict_labels(list(lines.values())), strict=True):
-        if probabilities and not ((code := said[place].code) and not code.by_model):
-            said[place] = replace(said[place], code=_to_code(probabilities, predictor.coder.name))
+        if probabilities and not ((old := said[place].code) and not old.by_model):
+            code = _to_code(probabilities, predictor.coder.name)
+            # A row of our own table in which only the code differs was changed by hand.
+            if (
+                old
+                and old.coder == code.coder
+                and old.label != code.label
+                and abs((old.confidence or 9) - (code.confidence or 0)) < 0.05
+            ):
+                code = Code(old.label)
+            said[place] = replace(said[place], code=code)
     return replace(sample, conversation=replace(sample.conversation, utterances=tuple(said)))
 
 
 def keep_known_codes(conversation: Conversation) -> tuple[Conversation, bool]:
-    """Keep a person's codes if all are ours, and say whether any of theirs were set aside."""
-    given = [
-        said.code and not said.code.by_model and "".join(said.code.label.upper().split())
-        for said in conversation.utterances
-    ]
-    ours = CODES.keys() >= set(filter(None, given))
+    """Keep the codes if they are ours, and say whether a person's were set aside. A lone slip is refused."""
+    given = ["".join(said.code.label.upper().split()) if said.code else "" for said in conversation.utterances]
+    odd = [i for i, label in enumerate(given) if label and label not in CODES]
+    if odd and {given[i] for i in odd}.isdisjoint(_COARSE) and 4 * len(odd) < sum(map(bool, given)):
+        problem = f'"{given[odd[0]]}" is not a code. Use one of {", ".join(CODES)}, or leave it blank.'
+        raise InputError(problem, file=conversation.source, line=conversation.utterances[odd[0]].line)
     sentences = (
-        replace(said, code=replace(said.code, label=label) if said.code and label and ours else None)
+        replace(said, code=replace(said.code, label=label) if said.code and not odd else None)
         for said, label in zip(conversation.utterances, given, strict=True)
     )
-    return replace(conversation, utterances=tuple(sentences)), not ours
+    return replace(conversation, utterances=tuple(sentences)), bool(odd)

@@ -69,7 +69,7 @@ def describe_codes(sample: Sample) -> NDArray[np.float64]:
     counts = np.array([*expected.values(), *(sum(expected[label] for label in kind) for kind in (POSITIVE, NEGATIVE))])
     words = max(sample.words, 1)
     rates = counts * USUAL_WORDS / max(words, _SHORT_WORDS / 2)
-    return np.sqrt(np.concatenate([counts * min(1.5 * USUAL_WORDS / words, 1), rates]))
+    return np.asarray(np.sqrt(np.concatenate([counts * min(1.5 * USUAL_WORDS / words, 1), rates])))
 
 
 def _to_rating(features: NDArray[np.float64], scale: Mapping[str, Any], words: int) -> Rating:
@@ -99,8 +99,12 @@ def _to_magana(sample: Sample, counts: Counter[str], bond: float, rules: Rules) 
     initial = "positive" if label in (*POSITIVE, "DEVO") else "negative" if label in ("CRIT", "RELN") else "neutral"
     relationship = "positive" if bond > 0.45 else "negative" if bond < -0.45 else "neutral"
     negative = (initial == "negative" and rules.initial) or (relationship == "negative" and rules.relationship)
+    criticisms = sum(
+        bool(said.code and said.code.label == "CRIT" and (said.code.confidence or 1) >= 0.5)
+        for said in sample.sentences
+    )
     criticism = _grade(
-        bool(negative) or counts["CRIT"] >= rules.criticisms, counts["DIS"] + counts["CRIT"] >= rules.dissatisfactions
+        bool(negative) or criticisms >= rules.criticisms, counts["DIS"] + counts["CRIT"] >= rules.dissatisfactions
     )
     codes = [said.code for said in sample.sentences if said.code and said.code.label in ("SAC", "TEAR")]
     sure = any(not code.by_model or (code.confidence or 0) >= rules.sure for code in codes)

@@ -1,5 +1,6 @@
 """An interview as one sample per child."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -77,9 +78,17 @@ def find_caregiver(conversation: Conversation) -> Conversation:
         for each in named
         if each is not main
     ]
+    if main.role is Role.CLIENT and Role.THERAPIST in conversation.roles.values():
+        notices.append(Notice(f"{main.name} was taken for the caregiver, though this reads like therapy"))
     return replace(
         conversation, speakers=tuple(map(recast, conversation.speakers)), notices=(*conversation.notices, *notices)
     )
+
+
+def _count_named(conversation: Conversation, names: Sequence[str]) -> int:
+    """How many of the children, in this order, are named mostly under their own tag."""
+    votes = Counter((who, said.about[:2]) for said in conversation.utterances for who in find_names(said.text, names))
+    return sum(votes[child, TWINS[child]] > votes[child, TWINS[1 - child]] for child in range(len(names)))
 
 
 def _is_reversed(conversation: Conversation, names: Sequence[str]) -> bool:
@@ -116,7 +125,15 @@ def assign_children(
             f"{len(names)} children are named, and an interview is split between two at most.", file=conversation.source
         )
     if tagged:
-        if len(names) < len(tagged):
+        if (
+            not names
+            and len(guessed := guess_names(conversation)) == len(tagged)
+            and _count_named(conversation, guessed) >= len(tagged)
+        ):
+            names = tuple(guessed)
+        if not names and len(tagged) == 1:
+            names = ("",)
+        elif len(names) < len(tagged):
             names = TWINS if len(names) != 1 or names[0].lower() in TWINS else _name_one(conversation, names[0])
         elif len(names) == 2 and (_is_reversed(conversation, names) or names[0].lower() == TWINS[1]):
             names = names[::-1]
@@ -134,12 +151,12 @@ def assign_children(
         notices += [
             Notice(f"{name} is never named, so check the split") for i, name in enumerate(names) if i not in heard
         ]
-        notices += [Notice(f"It was split between {names[0]} and {names[1]}. If that is wrong, give --child")] * (
-            not given
-        )
+        notices += [
+            Notice(f"It was split between {names[0]} and {names[1]}. If that is wrong, name both with --child")
+        ] * (not given)
         abouts = [BOTH if child is None else TWINS[child] for child in split_twins(conversation, names, weights)]
     elif speaks_of_twins(conversation) and not given:
-        problem = "it seems to be about two children. Name each with --child, the elder first, or name just the one."
+        problem = "it seems to be about two children. Name each with --child, the elder first."
         raise InputError(problem, file=conversation.source)
     else:
         abouts = [TWINS[0]] * len(conversation.utterances)

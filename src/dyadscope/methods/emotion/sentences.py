@@ -16,7 +16,7 @@ def _find_cuts(sentence: list[Token], predictor: Predictor) -> list[int]:
     """Where sentences start in a long run of words. The likeliest cuts come first, until none is left too long."""
     starts = range(0, len(sentence) - 2 * _MARGIN, _WINDOW - 2 * _MARGIN)
     phrases = [from_tokens(sentence[start : start + _WINDOW]) for start in starts]
-    readings, odds = predictor.read(phrases), {}
+    readings, odds = predictor.read(phrases), dict[int, float]()
     for start, phrase in zip(starts, phrases, strict=True):
         logits = readings[phrase].cuts[:, 0].tolist()
         odds |= dict(enumerate(logits[(skip := _MARGIN if start else 1) :], start + skip))

@@ -1,11 +1,13 @@
 """Decides which twin each sentence is about, from names, prompts and pronouns.
 
-It is a conditional random field. A state is the twin last spoken of alone, and whether this sentence is about both.
-The weights treat the two twins alike.
+It is a conditional random field. A state is the twin whom the interviewer last asked about, the twin last spoken of
+alone, and whether this sentence is about both. So after an aside on the other twin, the talk can come back. The weights
+treat the two twins alike.
 """
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,26 +18,31 @@ from dyadscope.methods.emotion.children import PRONOUNS, find_names, find_nickna
 
 Floats = NDArray[np.float64]
 
-STATES = ((0, False), (1, False), (0, True), (1, True))
+CHOICES = (0, 1, None)
+STATES = tuple(product(CHOICES, (0, 1), (False, True)))
+START = np.array([0 if asked is None and both else -1e9 for asked, _, both in STATES])
 
 _COMPARING = word_set("than unlike like as with to from of for at after behind about")
 _PLURAL = word_set("they them their themselves both twins two each together pair either neither boys girls babies")
 _OTHER = word_set("other brother sister twin")
 _TURNING = word_set("whereas but while")
 _BEFORE_BIRTH = word_set("pregnant pregnancy expecting born birth scan help support hospital")
-_CHILD = "(?:one|twin|lad|man|fella|boy|girl|little girl|little boy)"
+_CHILD = "(?:one|twin|lad|man|fella|boy|girl|son|daughter|little girl|little boy)"
 _OPENING = r"(?:(?:and|but|whereas|while|now|so|then|with|unlike|thank you|thanks|okay|right|what about|how about) )*"
-_THE_OTHER = rf"(?:(?:his|her) (?:twin|brother|sister)|the other(?: {_CHILD}|$))"
+_THE_OTHER = (
+    r"(?:(?:his|her) (?:twin|brother|sister)|the (?:brother|sister)|(?:the|your) other(?! (?:day|week|night|kids|"
+    r"children|side|thing)))"
+)
 _OTHER_FIRST, _OTHER_ANYWHERE = re.compile(rf"{_OPENING}{_THE_OTHER}\b"), re.compile(rf"\b{_THE_OTHER}\b")
 _ORDER = [
-    re.compile(rf"\b(?:the|my|our) (?:(?:{ranks})\b|(?:{sizes}) {_CHILD}\b)")
+    re.compile(rf"\b(?:the|my|our|your) (?:(?:{ranks})\b|(?:{sizes}) {_CHILD}\b)")
     for ranks, sizes in (("elder|eldest|oldest", "older|big|first"), ("younger|youngest", "little|small|wee|second"))
 ]
 _SINGULAR = PRONOUNS["he"] | PRONOUNS["she"]
 
 
 def _to_cues(
-    text: str, names: Sequence[str], nicknames: Mapping[str, int], pronouns: Sequence[str | None]
+    text: str, names: Sequence[str], nicknames: Mapping[str, int], pronouns: Sequence[str | None], asks: bool
 ) -> tuple[Floats, Floats]:
     """The cues that point to each twin, and those that point to neither in particular."""
     words = [to_stem(word) for word in to_phrase(text) if word not in ("?", "...")]
@@ -62,6 +69,8 @@ def _to_cues(
             [
                 bool(places),
                 bool(places) and len(places) == len(named),
+                bool(places) and len(places) == len(named) and asks,
+                subject and " ".join(words[places[0] + 1 : places[0] + 2]) in ("would", "wouldn't", "never"),
                 subject,
                 subject and places[0] < 3,
                 leads and places[0] > first_pronoun,
@@ -90,54 +99,80 @@ def _to_cues(
     return np.array(own, float), np.array(general, float)
 
 
+def find_moves(conversation: Conversation) -> NDArray[np.intp]:
+    """The next state, by sentence, state and choice."""
+    tables = [
+        [
+            [
+                STATES.index((child if asks else asked, last if child is None else child, child is None))
+                for child in CHOICES
+            ]
+            for asked, last, _ in STATES
+        ]
+        for asks in (False, True)
+    ]
+    roles = conversation.roles
+    return np.array(tables)[[int(roles[said.speaker] is Role.INTERVIEWER) for said in conversation.utterances]]
+
+
 def describe_steps(conversation: Conversation, names: Sequence[str]) -> Floats:
-    """Features by sentence, state before, state, and feature."""
+    """Features by sentence, state, choice and feature."""
     texts, roles = [said.text for said in conversation.utterances], conversation.roles
     nicknames, pronouns = find_nicknames(texts, names), find_pronouns(texts, names)
-    asks = np.array([roles[said.speaker] is not Role.PARENT for said in conversation.utterances], float)
-    own, general = (
-        np.array(side) for side in zip(*(_to_cues(text, names, nicknames, pronouns) for text in texts), strict=True)
+    asks = np.array([roles[said.speaker] is Role.INTERVIEWER for said in conversation.utterances], float)
+    own, general = map(
+        np.array,
+        zip(
+            *(_to_cues(text, names, nicknames, pronouns, bool(own)) for text, own in zip(texts, asks, strict=True)),
+            strict=True,
+        ),
     )
-    earlier = np.concatenate([0 * own[:1], own[:-1]])
-    speaker = np.column_stack([asks, 1 - asks])
-    answer = (1 - asks) * np.append(0, asks[:-1])
+    earlier, earlier_general = (np.concatenate([0 * each[:1], each[:-1]]) for each in (own, general))
+    speaker, answer = np.column_stack([asks, 1 - asks]), (1 - asks) * np.append(0, asks[:-1])
 
     def by_speaker(values: Floats) -> Floats:
         """A weight that both speakers share, and a smaller one for each."""
         return np.hstack([values, *(values * speaker[:, [k]] / 2 for k in (0, 1))])
 
-    def describe(last: int, was_both: bool, child: int, both: bool) -> Floats:
-        switched, context = child != last, np.column_stack([by_speaker(general), answer])
+    context = np.column_stack([by_speaker(general), answer])
+
+    def describe(asked: int | None, last: int, was_both: bool, child: int | None) -> Floats:
+        both, one = child is None, last if child is None else child
+        switched, strayed = one != last, asked is not None and last != asked
         return np.hstack(
             [
-                by_speaker(own[:, child] - own[:, 1 - child]) * (not both),
-                by_speaker(own[:, child] + own[:, 1 - child])[:, :9] * both,
-                earlier[:, child] * (not both) * general[:, [3]],
+                by_speaker(own[:, one] - own[:, 1 - one]) * (not both),
+                (own[:, 0] + own[:, 1]) * both,
+                earlier[:, one] * (not both) * general[:, [3]],
                 context * both,
-                context * (switched and not both),
+                context * switched,
                 np.column_stack([speaker, answer]) * (both != was_both),
                 speaker * (switched and was_both),
                 speaker * (both and was_both),
+                speaker * (both and asked is None),
+                speaker * (both and asked is not None and asked == last) * general[:, [5]],
+                speaker * (not both and asked is not None and one != asked),
+                np.column_stack([speaker, general, earlier[:, last, :5], earlier_general[:, 7:10]])
+                * (switched and strayed),
             ]
         )
 
-    steps = np.array([[describe(*before, *state) for state in STATES] for before in STATES])
-    return np.moveaxis(steps, 2, 0)
+    return np.moveaxis(np.array([[describe(*state, child) for child in CHOICES] for state in STATES]), 2, 0)
 
 
-def to_scores(steps: Floats, weights: Floats) -> Floats:
-    """A sentence about both twins can't change who was last spoken of."""
-    barred = np.array([[both and child != last for child, both in STATES] for last, _ in STATES])
-    return np.where(barred, -1e9, steps @ weights)
+def to_chances(scores: Floats, moves: NDArray[np.intp]) -> tuple[Floats, float]:
+    """The probability of each state and choice at each sentence, by the forward-backward algorithm, and the log of the
+    sum over all paths."""
+    ahead, behind = np.full((len(scores) + 1, len(STATES)), -np.inf), np.zeros((len(scores) + 1, len(STATES)))
+    ahead[0] = START
+    for early, late in enumerate(reversed(range(len(scores)))):
+        np.logaddexp.at(ahead[early + 1], moves[early], ahead[early, :, None] + scores[early])
+        behind[late] = np.logaddexp.reduce(scores[late] + behind[late + 1, moves[late]], axis=1)
+    whole, later = np.logaddexp.reduce(ahead[-1]), behind[np.arange(1, len(behind))[:, None, None], moves]
+    return np.exp(ahead[:-1, :, None] + scores + later - whole), float(whole)
 
 
 def split_twins(conversation: Conversation, names: Sequence[str], weights: Sequence[float]) -> list[int | None]:
-    """Each sentence's twin, or None for both."""
-    best, choices = np.array([-1e9, -1e9, 0, 0]), []
-    for scores in to_scores(describe_steps(conversation, names), np.array(weights)):
-        choices.append((best[:, None] + scores).argmax(axis=0))
-        best = (best[:, None] + scores).max(axis=0)
-    path = [int(best.argmax())]
-    for choice in reversed(choices[1:]):
-        path.append(int(choice[path[-1]]))
-    return [None if both else child for child, both in (STATES[state] for state in reversed(path))]
+    """Each sentence's likeliest twin, or None for both."""
+    chances = to_chances(describe_steps(conversation, names) @ np.array(weights), find_moves(conversation))[0]
+    return [CHOICES[choice] for choice in chances.sum(axis=1).argmax(axis=1)]

@@ -96,6 +96,14 @@ def to_tags(conversation: Conversation) -> list[str]:
     return [f"{prefix}-{said.about}" if (prefix := prefixes[said.speaker]) else "" for said in conversation.utterances]
 
 
+def has_rough_times(conversation: Conversation) -> bool:
+    """Whether its times are those that `to_labels` made up."""
+    return all(
+        (said.end_ms or 0) - (said.start_ms or 0) == _MS_PER_WORD * len(said.text.split())
+        for said in conversation.utterances
+    )
+
+
 def to_labels(conversation: Conversation) -> str:
     """Audacity labels. A transcript with no times gets rough ones, and its words, so that it can be read back."""
     timed, labels, at = all(said.end_ms is not None for said in conversation.utterances), [], 0

@@ -30,6 +30,7 @@ KIN = {
 PERSON_WORDS = _FIRST | _SECOND | _THIRD["he"] | _THIRD["she"] | KIN.keys()
 _PERSONAL_VERBS = word_set("say tell ask think feel want call text yell cry know love hate like laugh promise decide")
 _NOT_NAMES = word_set(
+    "marijuana methamphetamine meth cocaine heroin alcohol prozac xanax zoloft adderall chantix "
     "god covid christmas facebook instagram google youtube zoom netflix aa mm mm-hmm uh um okay ok yeah hi "
     "hello monday "
     "tuesday wednesday thursday friday saturday sunday january february march july august september october "
@@ -41,6 +42,7 @@ _SET_PHRASE = re.compile(
     r"|there you go|here you go|you never know|you name it|you bet|as you know|you know what i mean|you could say|"
     r"you(?:'d| would) think"
 )
+_CALLED = re.compile(r"\b(?:hi|hello|hey|thanks|thank you|okay|well|so|morning|bye),? $", re.I)
 _GENERIC = re.compile(r"\b(?:people|everyone|everybody|anyone|anybody|in life|these days|nowadays|in general)\b")
 _ADDRESSING = re.compile(
     r"\?|\b(?:sounds?|seems?|you (?:said|mentioned|told|asked|mean)|thank|please|sorry|i (?:hear|hope|wonder))\b"
@@ -94,6 +96,7 @@ class People:
 
     seen: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    present: set[str] = field(default_factory=set)
 
     def _meet(self, character: str, pronoun: str) -> str:
         self.seen[character] = self.seen.pop(character, "") or pronoun
@@ -121,6 +124,15 @@ class People:
         return self._meet(character, pronoun)
 
     def _find_name(self, token: Any) -> str | None:
+        # Whoever is called by name, as in "Hi, Sal", is in the room.
+        if (
+            token.is_title
+            and _CALLED.search(token.doc.text[: token.idx])
+            and (token.i + 1 == len(token.doc) or token.nbor().is_punct)
+        ):
+            self.present.add(token.lower_)
+        if token.lower_ in self.present or token.pos_ != "PROPN":
+            return None
         if token.lower_ in self.names:
             return self._meet(self.names[token.lower_], "")
         if (
@@ -157,4 +169,4 @@ class People:
                 )
                 character = next(fitting, None)
                 return character and self._meet(character, pronoun)
-        return self._find_name(token) if token.pos_ == "PROPN" else None
+        return self._find_name(token) if token.pos_ in ("PROPN", "INTJ") or token.dep_ == "npadvmod" else None

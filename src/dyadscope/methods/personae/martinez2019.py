@@ -1,7 +1,8 @@
 """The features of Martinez et al. (2019): each conversation's personae, from models fitted to the training part."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -27,7 +28,8 @@ SIMILARITIES = {
 NGRAMS = tuple(f"{kind}{who}" for who in (":therapist", ":client", "") for kind in ("unigrams", "bigrams"))
 
 
-class Columns(NamedTuple):
+@dataclass(frozen=True)
+class Columns:
     """Picks the vectors of some slots from `PersonaFeatures`, or with no slots its similarities."""
 
     slots: tuple[int, ...]

@@ -26,7 +26,7 @@ def _to_word(word: Any, negated: bool) -> str:
     """A phrasal verb keeps its particle."""
     particle = next((f"_{child.lower_}" for child in word.children if child.dep_ == "prt"), "")
     lemma = word.lower_ if word.tag_ == "VBN" and word.dep_ == "acomp" else word.lemma_.lower()
-    return "not_" * negated + lemma + particle
+    return f"{'not_' * negated}{lemma}{particle}"
 
 
 def _with_conjuncts(word: Any) -> list[Any]:

@@ -37,7 +37,7 @@ function toState(row) {
 }
 
 function toRow(row) {
-  const { family, visit } = row.details;
+  const family = row.details.family, visit = row.details.visit ?? row.details["visit date"] ?? row.details.date;
   const link = family && h("a", { href: `#/family/${encodeURIComponent(family)}` }, family);
   return [h("a", { href: `#/review/${row.id}` }, row.name), link, visit, METHODS[row.method], toState(row)];
 }

@@ -8,11 +8,20 @@ const TALLIED = { LP: "Labeled praise", RF: "Reflection", BD: "Behavior descript
 const SKILLS = { LP: "Say exactly what you liked.", RF: "Say your child's words back.", BD: "Say what your child is doing." };
 const link = (page, ...names) => `#/${page}/${names.map(encodeURIComponent).join("/")}`;
 
-// A count for five minutes, since that is what the goals are for.
+// Only what is about five minutes long is set against the goals, and only a visit with a date has a place among others.
+function findComparable(visits, caregiver) {
+  const own = visits.filter((visit) => visit.caregiver === caregiver && visit.LP != null && visit.minutes >= 4);
+  return own.some((visit) => visit.date) ? own.filter((visit) => visit.date) : own;
+}
+
 function toRate(visit, ...codes) {
-  if (codes.every((code) => visit[code] == null)) return null;
   const count = codes.reduce((sum, code) => sum + (visit[code] ?? 0), 0);
-  return visit.minutes && Math.abs(visit.minutes - 5) > 0.17 ? Math.round((50 * count) / visit.minutes) / 10 : count;
+  return Math.abs(visit.minutes - 5) > 0.17 ? Math.round((50 * count) / visit.minutes) / 10 : count;
+}
+
+function toChainCharts(visits) {
+  const share = (part, whole) => toPoints(visits, (visit) => (visit[whole] ? Math.round((100 * visit[part]) / visit[whole]) : null));
+  return h("div.charts", {}, toChart("Effective commands, %", share("effective", "commands"), 75), toChart("Follow-through, %", share("followed", "effective"), 75));
 }
 
 function toPoints(visits, read) {
@@ -58,7 +67,7 @@ function askVisit(name, visit, caregivers) {
   $("dialog").addEventListener("close", () => (clearInterval(ticking), dispatchEvent(new Event("redraw"))), { once: true });
 }
 
-const findCaregivers = (visits) => [...new Set(visits.filter((visit) => visit.LP != null).map((visit) => visit.caregiver))];
+const findCaregivers = (visits) => [...new Set(visits.filter((visit) => visit.LP != null || visit.id).map((visit) => visit.caregiver))];
 
 export async function families() {
   const names = (await call("list_conversations")).families;
@@ -79,8 +88,9 @@ export async function family(name) {
   const toRow = (visit) => [
     visit.date, visit.caregiver,
     visit.id ? h("a", { href: `#/review/${visit.id}` }, visit.conversation) : button("Entered by hand", () => askVisit(name, visit, caregivers), ".link"),
-    visit.LP == null ? "" : visit.minutes ? Math.round(10 * visit.minutes) / 10 : "unknown",
-    ...["LP", "RF", "BD", "QU", "CMD", "NTA", "goals", "ecbi", "homework"].map((key) => visit[key]),
+    visit.LP == null && !visit.id ? "" : visit.minutes ? Math.round(10 * visit.minutes) / 10 : "unknown",
+    ...["LP", "RF", "BD", "QU", "CMD", "NTA"].map((key) => visit[key]),
+    visit.commands != null && `${visit.commands} / ${visit.effective} / ${visit.followed}`, visit.goals, visit.ecbi, visit.homework,
   ];
   const others = [["ECBI Intensity", "ecbi", goals.ecbi], ["Homework days", "homework"]].filter(([, key]) => visits.some((visit) => visit[key] != null));
   return {
@@ -88,14 +98,18 @@ export async function family(name) {
     content: [
       h("div.row", {}, h("h1", {}, `Family ${name}`), button("Add a visit or tally live", () => askVisit(name, {}, caregivers), ".main"),
         visits.length > 0 && button("Delete this family", () => askDelete(`the family ${name}`, { family: name }, "#/families"))),
-      caregivers.map((caregiver) => [
-        h("div.row", {}, h("h2", {}, caregiver || "Caregiver"), h("a", { href: link("handout", name, caregiver) }, "Handout to print")),
-        toSkillCharts(visits.filter((visit) => visit.caregiver === caregiver), goals),
-      ]),
+      caregivers.map((caregiver) => {
+        const own = findComparable(visits, caregiver), led = visits.filter((visit) => visit.caregiver === caregiver && visit.commands);
+        return [
+          h("div.row", {}, h("h2", {}, caregiver || "Caregiver"), own.length > 0 && h("a", { href: link("handout", name, caregiver) }, "Handout to print")),
+          own.length > 0 && toSkillCharts(own, goals),
+          led.length > 0 && toChainCharts(led),
+        ];
+      }),
       h("div.charts", {}, others.map(([title, key, goal]) => toChart(title, toPoints(visits, (visit) => visit[key]), goal, true))),
       visits.length ? [
-        h("p.small", {}, "Charts show child-led play, per five minutes. Where the length is unknown, they show the plain count."),
-        table(["Visit", "Caregiver", "Source", "Minutes", "LP", "RF", "BD", "QU", "CMD", "NTA", "Goals", "ECBI", "Homework"], visits.map(toRow)),
+        h("p.small", {}, "Skills are charted per five minutes, for dated child-led play of four minutes or more. The table has every visit, as counts."),
+        table(["Visit", "Caregiver", "Source", "Minutes", "LP", "RF", "BD", "QU", "CMD", "NTA", "Commands / effective / followed", "Goals", "ECBI", "Homework"], visits.map(toRow)),
       ] : [h("p", {}, "No play has been coded or tallied yet."), button("Delete this family", () => askDelete(`the family ${name}`, { family: name }, "#/families"))],
     ],
   };
@@ -103,7 +117,7 @@ export async function family(name) {
 
 export async function handout(name, caregiver) {
   const { visits, goals, examples } = await call("follow", { family: name });
-  const own = visits.filter((visit) => visit.caregiver === caregiver && visit.LP != null);
+  const own = findComparable(visits, caregiver);
   const reached = (code) => toRate(own.at(-1), code) / (goals[code.toLowerCase()] || 1);
   const next = Object.keys(SKILLS).sort((one, two) => reached(one) - reached(two))[0];
   const toSkill = ([code, advice]) => h("section", {}, h("h3", {}, TALLIED[code]), h("p.small", {}, advice),

@@ -3,7 +3,7 @@ import { $, button, fill, h } from "dom";
 
 const KEY = new URLSearchParams(location.search).get("key");
 const GONE = "dyadscope is not answering. Start it again, and open its new link.";
-let waiting = 0, queue = Promise.resolve();
+let waiting = 0, refused = false, queue = Promise.resolve();
 
 export const address = (path, query = {}) => `${path}?${new URLSearchParams({ key: KEY, ...query })}`;
 export const who = () => $("#who").value.trim();
@@ -16,7 +16,7 @@ async function send(url, options) {
   const response = await fetch(url, options).catch(() => null);
   if (response?.ok) return response;
   const answer = await response?.json().catch(() => null);
-  throw Object.assign(new Error(answer?.problem ?? GONE), { conflict: response?.status === 409 });
+  throw Object.assign(new Error(answer?.problem ?? GONE), { conflict: response?.status === 409, refused: response?.status === 400 });
 }
 
 export async function call(name, values = {}) {
@@ -29,11 +29,15 @@ export function save(change) {
   $("#saved").textContent = "Saving…";
   const done = queue.then(change).then(
     (result) => {
+      // A change that made no sense needs no more notice. One that was lost does, until it is dismissed.
+      if (refused) complain("");
+      refused = false;
       if (!--waiting) $("#saved").textContent = "✓ Saved";
       return result;
     },
     (error) => {
       waiting -= 1;
+      refused = error.refused && !$("#problem").textContent;
       $("#saved").textContent = "✗ Not saved";
       if (!$("dialog").open) complain(`Not saved. ${error.message}`);
       throw Object.assign(error, { shown: true });

@@ -35,7 +35,6 @@ def score_ratings(name: str) -> None:
 
 
 def score_stories() -> None:
-    """The rules were set with the even-numbered conversations in view."""
     labels, conversations = load(WRITTEN / "annomi-stories.labels"), Reader().read([ANNOMI]).conversations
     parses, cases = parse_all(conversations, Plan(cache=BUILD / "cache")), []
     for conversation, parsed in zip(conversations, parses, strict=True):

@@ -17,6 +17,7 @@ from dyadscope.formats.paths import TRANSCRIPTS, expand, to_names
 from dyadscope.formats.reading import RECORDINGS, is_recording, read, to_stem
 from dyadscope.formats.source import ReadOptions
 from dyadscope.formats.table_header import check_columns
+from dyadscope.speech.progress import Progress, quiet
 
 logger = logging.getLogger("dyadscope")
 
@@ -37,17 +38,22 @@ def to_roles(given: Mapping[str, str] | None) -> dict[str, Role]:
 
 @dataclass
 class Batch:
-    """It takes recordings if it has `speech`, and `transcripts` unless that is turned off."""
+    """It takes recordings if it has `speech`, and `transcripts` unless that is turned off.
+
+    `shelve` is given each conversation as it is read, and returns what is to be held of it.
+    """
 
     options: ReadOptions
     speech: Speech | None = None
     transcripts: bool = True
+    shelve: Callable[[Conversation], Conversation] = lambda conversation: conversation
+    progress: Progress = quiet
     inputs: list[Path] = field(default_factory=list)
     conversations: list[Conversation] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     _said: int = 0
 
-    def _attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
+    def attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
         try:
             return work(*arguments)
         except InputError as error:
@@ -58,7 +64,7 @@ class Batch:
         suffixes = {*(TRANSCRIPTS if self.transcripts else ()), *(RECORDINGS if self.speech else ())}
         found: dict[Path, Path] = {}
         for argument in map(Path, arguments):
-            files, others = self._attempt(expand, argument, suffixes) or ([], [])
+            files, others = self.attempt(expand, argument, suffixes) or ([], [])
             # In a folder, a recording's transcript stands for it.
             typed = {path.with_suffix("") for path in files if path.suffix.lower() in TRANSCRIPTS - {".rttm"}}
             others += [path for path in files if path.suffix.lower() in RECORDINGS and path.with_suffix("") in typed]
@@ -88,7 +94,7 @@ class Batch:
         items = [
             each for item in given for each in ([item] if isinstance(item, str | PathLike | Conversation) else item)
         ]
-        self.conversations = [item for item in items if isinstance(item, Conversation)]
+        self.conversations = [self.shelve(item) for item in items if isinstance(item, Conversation)]
         files = self._find_files(item for item in items if not isinstance(item, Conversation))
         skipped = {table.resolve() for table in tables}
         files = [path for path in files if not skipped or path.resolve() not in skipped]
@@ -105,8 +111,10 @@ class Batch:
         }
         paired, by_name = set(pairs.values()), bool(rttm) and len(pairs) > 1
         taken = {conversation.name.casefold() for conversation in self.conversations}
-        for path, name in to_names(path for path in files if path not in paired).items():
-            for conversation in self._attempt(self._read, path, name, pairs.get(path), by_name) or []:
+        names = to_names(path for path in files if path not in paired)
+        for done, (path, name) in enumerate(names.items()):
+            self.progress("Reading", done, len(names))
+            for conversation in self.attempt(self._read, path, name, pairs.get(path), by_name) or []:
                 # Two tables may use one name for different conversations.
                 if conversation.name.casefold() in taken:
                     logger.warning(
@@ -114,7 +122,7 @@ class Batch:
                     )
                     conversation = replace(conversation, name=f"{name}/{conversation.name}")
                 taken.add(conversation.name.casefold())
-                self.conversations.append(conversation)
+                self.conversations.append(self.shelve(conversation))
 
     def check_speakers(self, roles: Mapping[str, Role]) -> None:
         names = dict.fromkeys(speaker.name for each in self.conversations for speaker in each.speakers)
@@ -139,12 +147,15 @@ class Batch:
             outcomes = list(pool.map(attempt, self.conversations))
         done = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
         self.failures += [outcome for outcome in outcomes if isinstance(outcome, InputError)]
-        for error in self.failures[self._said : None if done else -1]:
+        self.report_failures(bool(done))
+        return done
+
+    def report_failures(self, any_done: bool) -> None:
+        for error in self.failures[self._said : None if any_done else -1]:
             logger.error("%s", error)
         self._said = len(self.failures)
-        if not done:
+        if not any_done:
             raise self.failures[-1] if self.failures else InputError("no file was given.")
-        return done
 
 
 def report_notices(conversation: Conversation) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
 from dyadscope.api.hearing import Speech
@@ -72,12 +73,15 @@ class Reader:
     def listed(self) -> list[Path]:
         return list(dict.fromkeys(filter(None, map(to_path, self.table.rows if self.table else ()))))
 
-    def load(self, files: Sequence[Input], *, partial: bool = False) -> Corpus:
-        """The conversations stay in the batch, with no roles. With `partial`, the table may cover other files."""
+    def load(self, files: Sequence[Input], *, partial: bool = False, **hooks: Any) -> Corpus:
+        """The conversations stay in the batch, with no roles. With `partial`, the table may cover other files.
+
+        `hooks` are those of `Batch`.
+        """
         table, files = self.table, files or self.listed
         if not files:
             raise InputError('no file was given. Name some, or give a table with a column "file".')
-        chosen, batch = to_roles(self.roles), Batch(ReadOptions(self.columns or {}), self.speech or Speech())
+        chosen, batch = to_roles(self.roles), Batch(ReadOptions(self.columns or {}), self.speech or Speech(), **hooks)
         batch.load(files, tables=[table.path] if table else [])
         batch.check_speakers(chosen)
         corpus = Corpus([], batch, table)

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger("dyadscope")
 
 
+def _check_speakers(speakers: int | None) -> None:
+    if speakers is not None and speakers not in range(1, 11):
+        raise InputError(f"--speakers is {speakers!r}. Give the number of voices, a whole number from 1 to 10.")
+
+
 @dataclass(frozen=True)
 class Speech:
     """Settings for recordings.
@@ -39,10 +44,7 @@ class Speech:
     progress: Callable[[str, float, float], None] | None = None
 
     def __post_init__(self) -> None:
-        if self.speakers is not None and self.speakers not in range(1, 11):
-            raise InputError(
-                f"--speakers is {self.speakers!r}. Give the number of voices, a whole number from 1 to 10."
-            )
+        _check_speakers(self.speakers)
 
     @cached_property
     def _transcriber(self) -> "Transcriber":
@@ -53,6 +55,10 @@ class Speech:
 
         terms = [self.terms] if isinstance(self.terms, str) else self.terms
         return Transcriber(Library(self.models), str(self.model), terms, self.progress or quiet, is_play)
+
+    def transcribe(self, path: Path, name: str, speakers: int | None) -> Conversation:
+        _check_speakers(speakers)
+        return self._transcriber.transcribe(path, name, speakers)
 
     def _transcribe_once(self, path: Path, name: str, folder: Path) -> Conversation:
         """A kept transcript is reused only for the same recording and settings."""
@@ -67,7 +73,7 @@ class Speech:
                 logger.warning("%s: using the transcript in %s.", name, kept)
                 notices = tuple(map(Notice, document["conversations"][0]["notices"]))
                 return replace(reading.read(kept)[0], name=name, source=path, notices=notices)
-        conversation = self._transcriber.transcribe(path, name, self.speakers)
+        conversation = self.transcribe(path, name, self.speakers)
         saving.save(kept, json.dumps({"made_from": key, "conversations": [json_file.to_json(conversation)]}).encode())
         logger.warning("%s: kept the transcript as %s, so that another run need not make it again.", name, kept)
         return conversation
@@ -76,7 +82,7 @@ class Speech:
         if self.keep is not None and path.is_file():
             heard = self._transcribe_once(path, name, Path(self.keep))
         else:
-            heard = self._transcriber.transcribe(path, name, self.speakers)
+            heard = self.transcribe(path, name, self.speakers)
         if typed is None:
             return heard
         from dyadscope.speech.alignment import align

@@ -45,9 +45,7 @@ def transcribe(
 def fetch(out: AnyPath | None = None, *, model: str = DEFAULT_WHISPER) -> Path:
     """Download every model that dyadscope needs by default to a folder, and return it."""
     library = Library(out)
-    library.get_whisper(model)
-    library.get_segmentation()
-    library.get_voices()
+    library.get_speech(model)
     library.get_sentences()
     library.get_parser()
     return library.folder

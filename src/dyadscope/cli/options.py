@@ -39,3 +39,10 @@ def add_roles(add: Any) -> None:
 
 def add_columns(add: Any) -> None:
     add("--column", dest="columns", action=Pairs, metavar="OURS=YOURS", help="name a column, as in text=Said")
+
+
+def add_place(add: Any) -> None:
+    add("--workers", type=int, metavar="N", help="the number of processes or Slurm jobs (default: to suit the work)")
+    add("--scheduler", metavar="ADDRESS", help='a Dask scheduler, such as tls://head:8786, or "slurm" to start one')
+    add("--tls", nargs=3, default=[], metavar=("CA", "CERT", "KEY"), help="the files for a tls:// scheduler")
+    add("--slurm", action=Pairs, metavar="NAME=VALUE", help="an option of sbatch, as in partition=short")

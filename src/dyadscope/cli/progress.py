@@ -13,11 +13,13 @@ _LOG_SECONDS = 15
 class _Display:
     def __init__(self) -> None:
         self.step, self.started, self.shown, self.width = "", 0.0, time.monotonic(), 0
+        self.share = 0.0
 
     def __call__(self, step: str, done: float, total: float) -> None:
         now, share = time.monotonic(), min(done / total, 1)
-        if step != self.step:
+        if step != self.step or share < self.share:
             self.step, self.started = step, now
+        self.share = share
         left = f", about {to_clock(1000 * (now - self.started) * (1 - share) / share)} left" if share >= 0.02 else ""
         if sys.stderr.isatty():
             self.clear()

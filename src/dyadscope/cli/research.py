@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dyadscope.api.targets import PRESETS
-from dyadscope.cli.options import Pairs, add_columns, add_format, add_roles, split_list
+from dyadscope.cli.options import Pairs, add_columns, add_format, add_place, add_roles, split_list
 
 AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
 
@@ -133,6 +133,7 @@ def add_research(add_command: AddCommand) -> None:
     add("--vectors", action=Pairs, metavar="KIND=NAME", help="a file or gensim name, as in glove=glove-twitter-25")
     add("--smile-config", metavar="FILE", help="openSMILE's config for the features avec13")
     _add_sizes(add)
+    add_place(compare.add_argument_group("where it runs").add_argument)
     _add_output(compare)
 
     agree = add_command("agree", "measure agreement between two codings", "trainer.csv trainee.csv")

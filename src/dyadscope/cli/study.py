@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import sys
+from functools import cache
 from typing import Any
 
 import dyadscope
 from dyadscope.api.targets import SUFFIXES, TABLES
-from dyadscope.cli.options import Pairs, add_columns, add_format, add_roles
+from dyadscope.cli.options import Pairs, add_columns, add_format, add_place, add_roles
 from dyadscope.cli.output import print_data, print_for_scripts, say_written
 from dyadscope.cli.progress import show_progress
 from dyadscope.cli.research import AddCommand
@@ -38,7 +39,7 @@ def add_study(add_command: AddCommand) -> None:
     add_roles(add)
     add_columns(add)
     add = add_action("run", "do what is still to do")
-    add("--workers", type=int, metavar="N", help="the number of processes (default: by the cores and the work)")
+    add_place(add)
     add("--retry", action="store_true", help="try again what failed")
     add("--speech-model", metavar="NAME", help="the study's Whisper model from now on")
     add("--goal", dest="goals", action=Pairs, metavar="NAME=N", help="the study's goals from now on, as in lp=8")
@@ -58,16 +59,21 @@ def _export(study: dyadscope.Study, table: str | None, out: list[str], to: str |
         raise InputError("--to is the format for --out, and not for --table. Add --out with a file or folder.")
     if (left := study.status().left) > 0:
         print(f"dyadscope: {left} conversation(s) are still to do. `dyadscope study run` does them.", file=sys.stderr)
-    if not (table or out or format == "json"):
-        print_for_scripts(study.stream_csv())
-        return
-    result = study.export_table(table) if table else study.export()
+    export = cache(study.export)
+    report = study.export_table(table) if table else None
     for target in out:
-        say_written(
-            result.write(target) if isinstance(result, dyadscope.Report) else result.write(target, to=to), target
-        )
-    if format != "view" or not out:
-        print_data(result, format)
+        if report:
+            say_written(report.write(target), target)
+        elif not to and target.lower().endswith(".csv"):
+            say_written([study.write_csv(target)], target)
+        else:
+            say_written(export().write(target, to=to), target)
+    if report and (format != "view" or not out):
+        print_data(report, format)
+    elif format == "json":
+        print_data(export(), format)
+    elif format == "csv" or not out:
+        print_for_scripts(study.stream_csv())
 
 
 def run_study(command: str, folder: str | None, action: str = "", **options: Any) -> int:
@@ -76,7 +82,8 @@ def run_study(command: str, folder: str | None, action: str = "", **options: Any
         return 0
     study = dyadscope.Study(folder, create=action == "add")
     if action == "add":
-        added = study.add(*options.pop("files"), **options)
+        with show_progress() as progress:
+            added = study.add(*options.pop("files"), progress=progress, **options)
         print(f"{added.added} added, {added.updated} updated, {added.unchanged} unchanged.")
         return 1 if added.failures else 0
     if action == "export":

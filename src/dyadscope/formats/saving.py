@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dyadscope.conversation import Code, Conversation, InputError, Utterance
@@ -26,7 +26,7 @@ def _signed(conversations: Iterable[Conversation]) -> Iterator[tuple[Utterance, 
     return ((said, said.code) for each in conversations for said in each.utterances if said.code)
 
 
-def check_corrections(paths: Iterable[Path], conversations: Sequence[Conversation]) -> None:
+def check_corrections(paths: Iterable[Path], conversations: Iterable[Conversation]) -> None:
     """Refuse to replace a file that holds a person's codes or responses which the new one would lack."""
     existing = [path for path in paths if os.path.isfile(path) and path.suffix != ".html"]  # noqa: PTH113
     new = list(_signed(conversations)) if existing else []
@@ -55,14 +55,14 @@ def check_corrections(paths: Iterable[Path], conversations: Sequence[Conversatio
             raise InputError(problem, file=path, line=lost.line)
 
 
-def save(path: Path, content: bytes) -> None:
+def save(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Only its owner can read the new file, since it may hold a family's words."""
     draft = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".dyadscope-", delete=False) as file:
             draft = Path(file.name)
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

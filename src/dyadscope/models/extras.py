@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from dyadscope.conversation import InputError
 
 _MODULES = {
+    "cluster": ("distributed", "dask_jobqueue", "cryptography"),
     "research": ("gensim", "xgboost"),
     "torch": ("torch", "transformers", "onnxscript"),
     "opensmile": ("opensmile",),

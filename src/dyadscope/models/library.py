@@ -189,6 +189,12 @@ class Library:
     def get_voices(self) -> Path:
         return self._get(VOICES, _fetch_voices) / "model.onnx"
 
+    def get_speech(self, whisper: str) -> None:
+        """All that a recording needs."""
+        self.get_whisper(whisper)
+        self.get_segmentation()
+        self.get_voices()
+
     def get_sentences(self) -> Path:
         return self._get(SENTENCES, _fetch_sentences)
 

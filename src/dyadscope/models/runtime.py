@@ -1,6 +1,7 @@
 """The only place that loads ONNX Runtime, so that its telemetry is off before it starts."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +16,10 @@ from numpy.typing import NDArray
 
 onnxruntime.disable_telemetry_events()  # Older Windows builds know only this switch.
 
-THREADS = int(os.environ.get("DYADSCOPE_THREADS") or min(os.cpu_count() or 1, 8))
+# On Linux a process may be allowed only some of the cores, as in a Slurm job.
+_ALLOWED = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+CORES = int(os.environ.get("DYADSCOPE_THREADS") or _ALLOWED or 1)
+THREADS = min(CORES, 8)
 _BATCH_TOKENS = 384
 
 

@@ -4,13 +4,15 @@ It uses a rollback journal rather than a write-ahead log, so a closed study is o
 deleted text is overwritten in the only place that it was.
 """
 
+import errno
 import json
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from dyadscope.conversation import InputError
 from dyadscope.store import schema
@@ -37,7 +39,7 @@ def to_json(value: Any) -> str:
 
 def _explain(error: sqlite3.Error | OSError) -> str:
     name = getattr(error, "sqlite_errorname", "")
-    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EFBIG):
         return "the disk is full or can't be written, so nothing was changed. Free some space, and try again."
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return "another program is holding the study, so nothing was changed. Try again when it has finished."
@@ -114,6 +116,15 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")
+
+    @contextmanager
+    def open_scratch(self) -> Iterator[IO[bytes]]:
+        """A file on the study's own disk, which is gone when the block or the process ends."""
+        try:
+            with tempfile.TemporaryFile(dir=self.folder) as file:
+                yield file
+        except OSError as error:
+            raise NotSavedError(_explain(error), file=self.folder) from error
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[sqlite3.Row]:
         with self.reading() as connection:

@@ -2,23 +2,26 @@
 
 import hashlib
 import json
+import pickle
 import sqlite3
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
+from typing import IO
 
 from dyadscope.api.batch import Input, report_notices, to_roles
 from dyadscope.api.corpus import Corpus, Reader
 from dyadscope.api.hearing import Speech
 from dyadscope.api.interviews import Companions
 from dyadscope.api.study.merging import keep_touched
-from dyadscope.conversation import Conversation
+from dyadscope.conversation import Conversation, InputError
 from dyadscope.conversation.labels import name_roles
 from dyadscope.formats.records import to_key
 from dyadscope.methods.emotion.tags import read_speaker_tags
 from dyadscope.speech.audio import find_length
+from dyadscope.speech.progress import Progress
 from dyadscope.store import documents
 from dyadscope.store.database import Database, to_json
 from dyadscope.store.files import MEDIA, find_file, to_places
@@ -95,35 +98,49 @@ def store_conversation(
     return id, "updated" if row else "added"
 
 
+class _Shelf:
+    """Keeps the words out of memory until each conversation has its name and details. Its file has no name."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+
+    def put(self, conversation: Conversation) -> Conversation:
+        pickle.dump(conversation.utterances, self.file)
+        return replace(conversation, utterances=())
+
+    def take(self, conversations: Sequence[Conversation]) -> Iterator[Conversation]:
+        """They must be in the order in which they were put."""
+        self.file.seek(0)
+        return (replace(each, utterances=pickle.load(self.file)) for each in conversations)
+
+
+def _prepare(conversation: Conversation, corpus: Corpus, reader: Reader, method: str | None) -> Conversation:
+    children = dict.fromkeys(filter(None, (row.cells.get("child") for row in corpus.rows.get(conversation.name, ()))))
+    added = {name: value for name, value in (("child", ", ".join(children)), ("method", method)) if value}
+    details = {name: value for name, value in conversation.details.items() if name not in ("conversation", "file")}
+    report_notices(conversation := read_speaker_tags(conversation))
+    speakers = name_roles(conversation.speakers, to_roles(reader.roles))
+    return replace(conversation, speakers=speakers, details=details | added)
+
+
 def add_files(
-    database: Database, files: Sequence[Input], reader: Reader, method: str | None
-) -> tuple[Counter[str], Corpus]:
-    companions, chosen, outcomes = Companions(), to_roles(reader.roles), Counter[str]()
-    corpus = replace(reader, speech=_Later()).load(companions.gather(files or reader.listed, None))
-    sharing = Counter(each.source for each in corpus.batch.conversations)
-
-    def prepare(conversation: Conversation) -> Conversation:
-        children = dict.fromkeys(
-            filter(None, (row.cells.get("child") for row in corpus.rows.get(conversation.name, ())))
-        )
-        added = {name: value for name, value in (("child", ", ".join(children)), ("method", method)) if value}
-        details = {name: value for name, value in conversation.details.items() if name not in ("conversation", "file")}
-        report_notices(conversation := read_speaker_tags(conversation))
-        return replace(conversation, speakers=name_roles(conversation.speakers, chosen), details=details | added)
-
-    ready = corpus.batch.run(prepare)
-    for start in range(0, len(ready), _LOT):  # In lots, so that the app never waits long for its turn.
-        with database.writing() as connection:
-            for each in ready[start : start + _LOT]:
-                recording, labels = companions.find(each.source, sharing[each.source])
-                places = (
-                    {"transcript": each.source, "recording": recording}
-                    if each.utterances
-                    else {"recording": each.source}
-                )
-                outcomes[
-                    store_conversation(
-                        connection, database.folder, each, places | {"tags": labels.source if labels else None}
-                    )[1]
-                ] += 1
-    return outcomes, corpus
+    database: Database, files: Sequence[Input], reader: Reader, method: str | None, progress: Progress
+) -> tuple[Counter[str], list[InputError]]:
+    """How many were "added", "updated" and "unchanged", and the failures."""
+    companions, outcomes = Companions(), Counter[str]()
+    with database.open_scratch() as file:
+        shelf, gathered = _Shelf(file), companions.gather(files or reader.listed, None)
+        corpus = replace(reader, speech=_Later()).load(gathered, shelve=shelf.put, progress=progress)
+        batch = corpus.batch
+        sharing, waiting = Counter(each.source for each in batch.conversations), shelf.take(batch.conversations)
+        while lot := list(islice(waiting, _LOT)):  # In lots, so that the app never waits long for its turn.
+            ready = [batch.attempt(_prepare, each, corpus, reader, method) for each in lot]
+            with database.writing() as connection:
+                for each in filter(None, ready):
+                    recording, labels = companions.find(each.source, sharing[each.source])
+                    places = {"transcript": each.source, "recording": recording, "tags": labels and labels.source}
+                    places |= {} if each.utterances else {"transcript": None, "recording": each.source}
+                    outcomes[store_conversation(connection, database.folder, each, places)[1]] += 1
+            progress("Adding", outcomes.total(), len(batch.conversations))
+    batch.report_failures(bool(outcomes))
+    return outcomes, batch.failures

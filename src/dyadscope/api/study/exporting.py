@@ -1,7 +1,10 @@
 """A study as a result that can be written in any format, or as one of its other tables."""
 
+import codecs
 import json
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
 
 from dyadscope.api.interviews import load_emotion_model
 from dyadscope.api.result import Result
@@ -9,13 +12,16 @@ from dyadscope.api.study import analysis, following, ratings
 from dyadscope.api.study.running import Settings
 from dyadscope.api.targets import TABLES
 from dyadscope.conversation import InputError
+from dyadscope.formats import table
+from dyadscope.formats.delimited import to_delimited
+from dyadscope.formats.saving import check_corrections, check_targets, save
 from dyadscope.methods.dpics.sheet import Sheet
 from dyadscope.methods.emotion.measures import measure
 from dyadscope.methods.emotion.scheme import Rules
 from dyadscope.report import emotion
 from dyadscope.report.document import Table
 from dyadscope.store import documents
-from dyadscope.store.database import FILE, Database
+from dyadscope.store.database import Database
 from dyadscope.store.documents import Document
 from dyadscope.store.files import find_file
 
@@ -31,21 +37,46 @@ def load_all(database: Database, ids: Sequence[int] | None = None, method: str |
             yield document
 
 
-def to_result(database: Database, ids: Sequence[int] | None = None) -> Result:
-    settings, loaded = Settings.from_study(database), list(load_all(database, ids))
-    if not loaded:
+def _check_any(database: Database, ids: Sequence[int] | None = None) -> None:
+    if next(load_all(database, ids), None) is None:
         raise InputError("there is no transcript to export yet. Add files, and run the study.", file=database.folder)
+
+
+def _find_inputs(database: Database) -> tuple[Path, ...]:
+    rows = database.query("SELECT files FROM conversations")
+    return database.path, *filter(None, (find_file(database.folder, row[0], "transcript") for row in rows))
+
+
+def to_result(database: Database, ids: Sequence[int] | None = None) -> Result:
+    _check_any(database, ids)
+    settings, loaded = Settings.from_study(database), list(load_all(database, ids))
     sheets = tuple(
         sheet for each in loaded for sheet in analysis.score(each, settings.goals) if isinstance(sheet, Sheet)
     )
-    places = (
-        find_file(database.folder, row[0], "transcript") for row in database.query("SELECT files FROM conversations")
+    card = analysis.load_predictor(settings.model).coder.card if sheets else None
+    return Result(tuple(each.conversation for each in loaded), sheets, card=card, inputs=_find_inputs(database))
+
+
+def stream_csv(database: Database) -> Iterator[str]:
+    sql = "SELECT 1 FROM units WHERE removed IS NULL AND json_extract(more, '$.response[2]') LIMIT 1"
+    header = (*table.COLUMNS, *["response"] * bool(database.query(sql)))
+    yield to_delimited([header])
+    for document in load_all(database):
+        _, *rows = table.to_table([document.conversation])
+        yield to_delimited([*row, None][: len(header)] for row in rows)
+
+
+def write_csv(database: Database, path: Path) -> Path:
+    _check_any(database)
+    check_targets([path], _find_inputs(database))
+    check_corrections([path], (document.conversation for document in load_all(database)))
+    beyond_ascii = database.query(
+        "SELECT 1 FROM units JOIN conversations ON id = conversation WHERE removed IS NULL "
+        "AND name || speaker || text || ifnull(coder, '') GLOB '*[^ -~]*' LIMIT 1"
     )
-    card, inputs = (
-        analysis.load_predictor(settings.model).coder.card if sheets else None,
-        (database.folder / FILE, *filter(None, places)),
-    )
-    return Result(tuple(each.conversation for each in loaded), sheets, card=card, inputs=inputs)
+    # Excel takes a table for UTF-8 only if it has a byte-order mark.
+    save(path, chain([codecs.BOM_UTF8] * bool(beyond_ascii), map(str.encode, stream_csv(database))))
+    return path
 
 
 def to_findings(document: Document) -> Iterator[emotion.Finding]:

@@ -6,9 +6,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from threading import Lock
 from typing import Any, NamedTuple
 
 from dyadscope.api.hearing import Speech
@@ -17,6 +18,8 @@ from dyadscope.api.study.merging import keep_touched
 from dyadscope.conversation import InputError
 from dyadscope.formats.reading import read
 from dyadscope.methods.dpics.goals import Goals
+from dyadscope.methods.dpics.scheme import DEFAULT_MODEL as DPICS_MODEL
+from dyadscope.methods.emotion.scheme import DEFAULT_MODEL as EMOTION_MODEL
 from dyadscope.models.catalogue import DEFAULT_WHISPER
 from dyadscope.speech.progress import Progress, quiet
 from dyadscope.store import documents
@@ -25,6 +28,8 @@ from dyadscope.store.documents import Document
 from dyadscope.store.files import MODELS, find_file
 
 _DETAILS = ("method", "child", "situation", "minutes", "speakers")
+_UNHEARD = "- "
+_HEARING = Lock()  # A Dask worker may have many threads, but memory for only one recording.
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,26 @@ class Settings:
         """Two hashes: of what the words depend on, and of what the rest does."""
         details, heard = json.loads(row["details"]), row["heard"]
         words = [row["digest"], heard and self.speech_model, heard and details.get("speakers")]
-        rest = [_VERSION, self.model and self.model.name, repr(self.goals), [details.get(name) for name in _DETAILS]]
+        rest = [
+            _to_version(),
+            self.model and self.model.name,
+            repr(self.goals),
+            [details.get(name) for name in _DETAILS],
+        ]
         return " ".join(hashlib.sha256(json.dumps(part).encode()).hexdigest()[:24] for part in (words, rest))
 
+    def must_hear(self, row: sqlite3.Row) -> bool:
+        """Whether it is a recording with no words yet, or with words from another file or other settings."""
+        return bool(row["heard"]) and (
+            not row["revision"] or self.to_key(row).split()[0] != row["run_key"].partition(" ")[0]
+        )
 
-_VERSION = version("dyadscope")
+
+@cache
+def _to_version() -> list[str]:
+    """That of the code and of the models that come with it."""
+    cards = (folder / "card.json" for folder in (DPICS_MODEL, EMOTION_MODEL))
+    return [version("dyadscope"), *(hashlib.sha256(card.read_bytes()).hexdigest() for card in cards)]
 
 
 class Job(NamedTuple):
@@ -76,8 +96,15 @@ class Outcome(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def _to_speech(model: str, speakers: int | None, models: str | None, progress: Progress) -> Speech:
-    return Speech(model, speakers, models=models, progress=progress)
+def _to_speech(model: str, models: str | None, progress: Progress) -> Speech:
+    """A worker loads the models once."""
+    return Speech(model, models=models, progress=progress)
+
+
+def to_failure(document: Document, error: Exception) -> Outcome:
+    # Another error's own message might quote the transcript.
+    problem = str(error) if isinstance(error, InputError) else f"it could not be processed ({type(error).__name__})."
+    return Outcome(document, {"units": len(document.keys)}, problem)
 
 
 def work(job: Job, progress: Progress = quiet) -> Outcome:
@@ -86,29 +113,26 @@ def work(job: Job, progress: Progress = quiet) -> Outcome:
     try:
         if job.recording:
             old, speakers = document.conversation, document.conversation.details.get("speakers", "")
-            speech = _to_speech(
-                settings.speech_model, int(speakers) if speakers.isdecimal() else None, settings.models, progress
-            )
-            heard = replace(speech.hear(job.recording, old.name, None), source=None, details=old.details)
+            with _HEARING:
+                speech = _to_speech(settings.speech_model, settings.models, progress)
+                heard = speech.transcribe(job.recording, old.name, int(speakers) if speakers.isdecimal() else None)
+            heard = replace(heard, source=None, details=old.details)
             document = replace(document.with_conversation(keep_touched(old, heard)), method="")
         document = analysis.analyse(
             document, settings.model, read(job.tags)[0] if job.tags and not document.method else None
         )
         return Outcome(document, analysis.summarise(document, analysis.score(document, settings.goals)))
     except Exception as error:
-        # Another error's own message might quote the transcript.
-        problem = (
-            str(error) if isinstance(error, InputError) else f"it could not be processed ({type(error).__name__})."
-        )
-        return Outcome(document, {"units": len(document.keys)}, problem)
+        return to_failure(document, error)
 
 
 def find_left(database: Database, settings: Settings, *, retry: bool) -> list[int]:
-    """Transcripts come first, since they take a moment and a recording takes minutes."""
-    rows = database.query(
-        "SELECT id, digest, details, heard, run_key, problem, revision FROM conversations ORDER BY revision = 0, id"
-    )
-    return [row["id"] for row in rows if row["run_key"] != settings.to_key(row) or (retry and row["problem"])]
+    rows = database.query("SELECT id, digest, details, heard, run_key, problem FROM conversations ORDER BY id")
+    return [
+        row["id"]
+        for row in rows
+        if row["run_key"].removeprefix(_UNHEARD) != settings.to_key(row) or (retry and row["problem"])
+    ]
 
 
 def to_jobs(database: Database, ids: list[int], settings: Settings) -> Iterator[Job]:
@@ -116,12 +140,11 @@ def to_jobs(database: Database, ids: list[int], settings: Settings) -> Iterator[
         with suppress(InputError), database.reading() as connection:  # It may have been deleted since.
             row, document = documents.find_row(connection, id), documents.load(connection, id)
             key, places = settings.to_key(row), row["files"]
-            unheard = row["heard"] and (not document.keys or key.split()[0] != row["run_key"].partition(" ")[0])
             job = Job(
                 document,
                 key,
                 settings,
-                find_file(database.folder, places, "recording") if unheard else None,
+                find_file(database.folder, places, "recording") if settings.must_hear(row) else None,
                 find_file(database.folder, places, "tags"),
             )
             connection.execute("ROLLBACK")
@@ -131,8 +154,8 @@ def to_jobs(database: Database, ids: list[int], settings: Settings) -> Iterator[
 def record(database: Database, job: Job, outcome: Outcome) -> bool:
     """False if a person changed the conversation meanwhile. Their change stands, and the job is to be done again."""
     new = replace(outcome.document, undo_to=None)
-    # A recording that could not be heard is still to be heard.
-    key = job.key if not job.recording or new != job.document or not new.keys else f"- {job.key}"
+    # A recording that could not be heard is heard again by --retry, though it may have words from before.
+    key = _UNHEARD * bool(job.recording and outcome.problem and new == job.document) + job.key
     try:
         with database.writing() as connection:
             if new != job.document:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,10 +11,9 @@ from dyadscope.api.batch import AnyPath, Input
 from dyadscope.api.study import running
 from dyadscope.api.study.analysis import METHODS
 from dyadscope.api.study.deleting import Deleted, delete
-from dyadscope.api.study.workers import run_jobs
+from dyadscope.api.study.workers import Crew
+from dyadscope.api.workers.place import Place
 from dyadscope.conversation import InputError
-from dyadscope.formats.delimited import to_delimited
-from dyadscope.formats.table import COLUMNS, to_table
 from dyadscope.methods.dpics.goals import Goals
 from dyadscope.speech.progress import Progress, quiet
 from dyadscope.store.database import Database
@@ -22,8 +21,6 @@ from dyadscope.store.database import Database
 if TYPE_CHECKING:
     from dyadscope.api.result import Result
     from dyadscope.report.document import Report
-
-logger = logging.getLogger("dyadscope")
 
 
 class Added(NamedTuple):
@@ -55,6 +52,7 @@ class Study:
         method: str | None = None,
         roles: Mapping[str, str] | None = None,
         columns: Mapping[str, str] | None = None,
+        progress: Progress = quiet,
     ) -> Added:
         """A file that was added before is brought up to date, around whatever a person did to it."""
         from dyadscope.api.corpus import Reader
@@ -62,22 +60,27 @@ class Study:
 
         if method not in (None, *METHODS):
             raise InputError(f'the method "{method}" is unknown. Use one of: {", ".join(METHODS)}.')
-        outcomes, corpus = add_files(self.database, files, Reader(details, roles, columns), method)
-        return Added(outcomes["added"], outcomes["updated"], outcomes["unchanged"], corpus.batch.failures)
+        outcomes, failures = add_files(self.database, files, Reader(details, roles, columns), method, progress)
+        return Added(outcomes["added"], outcomes["updated"], outcomes["unchanged"], failures)
 
     def run(
         self,
         *,
         workers: int | None = None,
+        scheduler: str | None = None,
+        tls: Sequence[AnyPath] = (),
+        slurm: Mapping[str, str] | None = None,
         retry: bool = False,
         speech_model: str | None = None,
         goals: Mapping[str, float | str] | None = None,
         models: AnyPath | None = None,
         progress: Progress = quiet,
     ) -> Status:
-        """Do what is new or has changed. `speech_model` and `goals` are kept. `retry` includes what failed."""
-        if workers is not None and workers < 1:
-            raise InputError("--workers is 1 or more.")
+        """Do what is new or has changed. `speech_model` and `goals` are kept. `retry` includes what failed.
+
+        The first four options say where the work runs; see docs/cohorts.md.
+        """
+        place = Place(workers, scheduler, tls, slurm)
         if goals:
             Goals.from_mapping(goals)
             self.database.set_setting("goals", dict(goals))
@@ -85,16 +88,20 @@ class Study:
             self.database.set_setting("speech_model", speech_model)
         settings = running.Settings.from_study(self.database, str(models) if models else None)
         left = running.find_left(self.database, settings, retry=retry)
-        while left:
-            again = []
-            for done, (job, outcome) in enumerate(run_jobs(self.database, left, settings, workers, progress), 1):
-                again += [] if running.record(self.database, job, outcome) else [job.document.id]
-                progress("Conversations", done, len(left))
-            left = again
-        if self.database.query("SELECT 1 FROM conversations WHERE method = 'personae' LIMIT 1"):
-            from dyadscope.api.study.therapy import update_personae
+        with ExitStack() as stack:
+            crew = Crew(self.database, place, stack, progress)
+            while left:
+                again = []
+                for done, (job, outcome) in enumerate(stack.enter_context(closing(crew.run(left, settings))), 1):
+                    again += [] if running.record(self.database, job, outcome) else [job.document.id]
+                    progress("Conversations", done, len(left))
+                left = again
+            if self.database.query("SELECT 1 FROM conversations WHERE method = 'personae' LIMIT 1"):
+                from dyadscope.api.study.therapy import update_personae
 
-            update_personae(self.database, models=models, progress=progress)
+                update_personae(
+                    self.database, models=models, progress=progress, mapper=crew.map if place.is_chosen else None
+                )
         return self.status()
 
     def status(self) -> Status:
@@ -124,13 +131,15 @@ class Study:
 
     def stream_csv(self) -> Iterator[str]:
         """The utterance table, a conversation at a time, for a study too large to hold at once."""
-        from dyadscope.api.study.exporting import load_all
+        from dyadscope.api.study.exporting import stream_csv
 
-        sql = "SELECT 1 FROM units WHERE removed IS NULL AND json_extract(more, '$.response[2]') LIMIT 1"
-        header = (*COLUMNS, *["response"] * bool(self.database.query(sql)))
-        yield to_delimited([header])
-        for document in load_all(self.database):
-            yield to_delimited([*row, None][: len(header)] for row in list(to_table([document.conversation]))[1:])
+        return stream_csv(self.database)
+
+    def write_csv(self, path: AnyPath) -> Path:
+        """The same, to a file."""
+        from dyadscope.api.study.exporting import write_csv
+
+        return write_csv(self.database, Path(path).expanduser())
 
     def delete_family(self, family: str) -> Deleted:
         """Its conversations, history, visits and uploads go for good."""

@@ -1,49 +1,72 @@
-"""Where a study's jobs run: in this process, or in several on this computer."""
+"""Runs a study's jobs where the user chose, or else where they will be done soonest."""
 
-from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
 
-from dyadscope.api.study.running import Job, Outcome, Settings, to_jobs, work
-from dyadscope.models.runtime import THREADS
+from dyadscope.api.study.running import Job, Outcome, Settings, to_failure, to_jobs, work
+from dyadscope.api.workers.place import Place
+from dyadscope.api.workers.pool import LostError, Pool, Work
+from dyadscope.models.library import Library
+from dyadscope.models.runtime import CORES, THREADS
 from dyadscope.speech.progress import Progress
 from dyadscope.store.database import Database
+from dyadscope.store.files import CACHE, make_private
 
 _FEW = 40
+_RECORDING_CORES, _RECORDING_BYTES = 4, 2_500_000_000
 
 
-def _as_done(executor: Executor, jobs: Iterator[Job], most: int) -> Iterator[tuple[Job, Outcome]]:
-    """Only a few jobs are loaded at a time, so memory does not grow with the study."""
-    running: dict[Future[Outcome], Job] = {}
-    while True:
-        while len(running) < most and (job := next(jobs, None)):
-            running[executor.submit(work, job)] = job
-        if not running:
-            return
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            yield running.pop(future), future.result()
+def _count_listeners() -> int:
+    """How many recordings this computer can work on at once."""
+    import psutil
+
+    return int(min(CORES // _RECORDING_CORES, psutil.virtual_memory().available // _RECORDING_BYTES))
 
 
-def run_jobs(
-    database: Database, ids: list[int], settings: Settings, workers: int | None, progress: Progress
-) -> Iterator[tuple[Job, Outcome]]:
-    """By default a recording gets every core, and many transcripts get a process for each."""
-    jobs = to_jobs(database, ids, settings)
-    if workers is None and len(ids) > _FEW:
-        typed = {id for (id,) in database.query("SELECT id FROM conversations WHERE NOT heard")}
-        if len(quick := [id for id in ids if id in typed]) > _FEW:
-            yield from run_jobs(database, quick, settings, THREADS, progress)
-            jobs = to_jobs(database, [id for id in ids if id not in typed], settings)
-    if workers is None:
-        yield from ((job, work(job, progress)) for job in jobs)
-        return
-    from joblib.externals.loky import ProcessPoolExecutor
+@dataclass
+class Crew:
+    """The workers of one run. None is started until there is work for it, and all end with `stack`."""
 
-    threads = str(max(THREADS // max(workers, 2), 1))
-    limits = dict.fromkeys(
-        ("DYADSCOPE_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), threads
-    )
-    executor = ProcessPoolExecutor(workers, env=limits)
-    try:
-        yield from _as_done(executor, jobs, 3 * workers)
-    finally:
-        executor.shutdown(kill_workers=True)
+    database: Database
+    place: Place
+    stack: ExitStack
+    progress: Progress
+    _pool: Pool | None = field(default=None, init=False)
+
+    def _find_pool(self, tasks: int) -> Pool:
+        if self._pool is None:
+            folder = make_private(self.database.folder, CACHE) if self.place.is_slurm else None
+            self._pool = self.stack.enter_context(self.place.start(folder, tasks))
+        return self._pool
+
+    def map(self, task: Work, items: Sequence[Any]) -> Iterator[Any]:
+        return self._find_pool(len(items)).map(task, items)
+
+    def _run(self, ids: list[int], settings: Settings, count: Callable[[], int]) -> Iterator[tuple[Job, Outcome]]:
+        """`count` gives the number of processes, if the user left that open."""
+        jobs = to_jobs(self.database, ids, settings)
+        with ExitStack() as stack:
+            if self._pool:
+                pool = self._pool
+            elif len(ids) > _FEW and (workers := count()) > 1:
+                pool = stack.enter_context(Place(workers).start(None))
+            else:
+                yield from ((job, work(job, self.progress)) for job in jobs)
+                return
+            for job, outcome in pool.as_done(work, jobs):
+                yield job, to_failure(job.document, outcome) if isinstance(outcome, LostError) else outcome
+
+    def run(self, ids: list[int], settings: Settings) -> Generator[tuple[Job, Outcome], None, None]:
+        """Transcripts come first, since they take a moment and a recording takes minutes."""
+        rows = self.database.query("SELECT id, digest, details, heard, run_key, revision FROM conversations")
+        unheard = {row["id"] for row in rows if settings.must_hear(row)}
+        if self.place.is_chosen:
+            self._find_pool(len(ids))
+        yield from self._run([id for id in ids if id not in unheard], settings, lambda: THREADS)
+        recordings = [id for id in ids if id in unheard]
+        if recordings and (self._pool or len(recordings) > _FEW):
+            # Once, and here, since a cluster's nodes often have no network.
+            Library(settings.models).get_speech(settings.speech_model)
+        yield from self._run(recordings, settings, _count_listeners)

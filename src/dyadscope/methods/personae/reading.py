@@ -62,7 +62,7 @@ def _cut(text: str) -> Iterator[tuple[int, int, int, bool]]:
     ]
     for part, (start, stop) in zip(parts, pairwise([*(part[0].start for part in parts), len(text)]), strict=True):
         stems = {token.word.partition("'")[0] for token in part}
-        named = len(part) > 2 and any(text[token.start].isupper() for token in part[1:])
+        named = any(text[token.start].isupper() for token in part[1:])
         past = len(part) > 2 and any(word.endswith("ed") or word in ("was", "we", "they") for word in stems)
         yield (
             start,

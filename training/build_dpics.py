@@ -16,6 +16,7 @@ from variation import vary
 import dyadscope
 from dyadscope import Conversation, Role
 from dyadscope.cli.progress import show_progress
+from dyadscope.features.context import SLOTS
 from dyadscope.formats.delimited import to_delimited
 from dyadscope.learning.card import Card
 from dyadscope.learning.coder import Coder, Predictor
@@ -49,7 +50,7 @@ def train(
         base=settings.base,
         trained_on=f"{lines:,} lines of invented English dialogue, model-written and model-labelled; no real family's",
         checked_against="model-labelled transcripts, not yet trained coders",
-        settings=asdict(settings),
+        settings=asdict(settings) | {"second_view": list(SLOTS[:4])},
         readable_text=f"Its training text is invented. {ANCHORS} is a sample of it.",
     )
     with show_progress() as progress:

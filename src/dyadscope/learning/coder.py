@@ -16,7 +16,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from dyadscope.conversation import MODEL_PREFIX, Code, Conversation
-from dyadscope.features.context import Line, to_context
+from dyadscope.features.context import NOWHERE, SLOTS, Line, to_context
 from dyadscope.features.text import MARKS, Phrase, to_phrase
 from dyadscope.learning.card import Card, explain_damage
 from dyadscope.learning.vocabulary import Vocabulary
@@ -73,6 +73,14 @@ def to_code(probabilities: Mapping[str, float], coder: str) -> Code:
     return Code(ranked[0], coder, likely[ranked[0]], ranked[1], likely)
 
 
+def _join_views(logits: Floats) -> Floats:
+    """The first view has all the context, and chooses the label. Any other view changes only how sure that is."""
+    whole, mean = softmax(logits[0]), softmax(logits).mean(0)
+    rows, chosen = np.arange(len(mean)), whole.argmax(1)
+    mean[rows, chosen] = mean.max(1) * np.where(mean.argmax(1) == chosen, 1, 1.01)
+    return np.log(mean + 1e-12)  # type: ignore[no-any-return]
+
+
 class Predictor:
     """A coder at work on one job, on any number of threads. It remembers the job's recent phrases."""
 
@@ -118,11 +126,12 @@ class Predictor:
         for name in FILES:
             shutil.copyfile(self.coder.folder / name, folder / name)
 
-    def _run_head(self, phrases: Sequence[Phrase], neighbours: NDArray[np.int64], features: Floats) -> Floats:
+    def _run_head(self, phrases: Sequence[Phrase], views: list[NDArray[np.int64]], features: Floats) -> Floats:
+        """The logits, by view of the neighbours and then by line."""
         outputs = []
         for start in range(0, len(phrases), _HEAD_LINES):
             stop = min(start + _HEAD_LINES, len(phrases))
-            lines = np.column_stack([np.arange(start, stop), neighbours[start:stop]])
+            lines = np.vstack([np.column_stack([np.arange(start, stop), view[start:stop]]) for view in views])
             # With -1 (no line) always present and first, it takes row 0, as the head expects.
             needed, rows = np.unique(np.append(lines, -1), return_inverse=True)
             said = [phrases[i] for i in needed[1:]]
@@ -131,16 +140,19 @@ class Predictor:
             inputs = {
                 "vectors": np.stack([np.zeros_like(vectors[0]), *vectors]),
                 "rows": rows[:-1].reshape(lines.shape).astype(np.int64),
-                "features": features[start:stop],
+                "features": np.tile(features[start:stop], (len(views), 1)),
             }
-            outputs.append(self.coder.head.run(["labels"], inputs)[0])
-        return np.concatenate(outputs)
+            outputs.append(self.coder.head.run(["labels"], inputs)[0].reshape(len(views), stop - start, -1))
+        return np.concatenate(outputs, axis=1)
 
     def describe(self, lines: Sequence[Line], *, with_inputs: bool) -> Iterator[Described]:
         """What the network makes of each role's lines. The inputs are those that an adaptation weighs."""
         neighbours, features = to_context(lines)
+        views = [neighbours]
+        if hidden := self.coder.card.settings.get("second_view"):
+            views.append(np.where(np.isin(SLOTS, hidden), NOWHERE, neighbours))
         with explain_damage(self.coder.folder):
-            logits = self._run_head([line.phrase for line in lines], neighbours, features) / self.coder.card.temperature
+            logits = self._run_head([line.phrase for line in lines], views, features) / self.coder.card.temperature
         first = 0
         for role, labels in self.coder.card.labels.items():
             own = [i for i, line in enumerate(lines) if line.role == role]
@@ -151,7 +163,7 @@ class Predictor:
                 halves /= np.linalg.norm(halves, axis=2, keepdims=True) + 1e-9
                 inputs = np.hstack([halves.reshape(len(own), -1), features[own] / 4, inputs / 4])
             if labels and own:
-                yield Described(role, own, logits[own, first : first + len(labels)], inputs)
+                yield Described(role, own, _join_views(logits[:, own, first : first + len(labels)]), inputs)
             first += len(labels)
 
     def predict_labels(self, lines: Sequence[Line]) -> list[dict[str, float]]:

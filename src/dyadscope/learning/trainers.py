@@ -133,7 +133,12 @@ class Adapter:
         def write(folder: Path) -> Card:
             predictor.copy_to(folder)
             save_file(adaptation, folder / ADAPTATION)
-            return replace(coder.card, base=coder.card.name, settings={"adapted": True}, readable_text=_NO_TEXT)
+            return replace(
+                coder.card,
+                base=coder.card.name,
+                settings={**coder.card.settings, "adapted": True},
+                readable_text=_NO_TEXT,
+            )
 
         return Fitted(lambda test: lines.guess(lambda each: self.base.apply(each, predictor), test), write)
 

@@ -138,7 +138,8 @@ def add_files(
             with database.writing() as connection:
                 for each in filter(None, ready):
                     recording, labels = companions.find(each.source, sharing[each.source])
-                    places = {"transcript": each.source, "recording": recording, "tags": labels and labels.source}
+                    tags = labels.source if labels else None
+                    places = {"transcript": each.source, "recording": recording, "tags": tags}
                     places |= {} if each.utterances else {"transcript": None, "recording": each.source}
                     outcomes[store_conversation(connection, database.folder, each, places)[1]] += 1
             progress("Adding", outcomes.total(), len(batch.conversations))

@@ -22,7 +22,7 @@ def _count_listeners() -> int:
     """How many recordings this computer can work on at once."""
     import psutil
 
-    return int(min(CORES // _RECORDING_CORES, psutil.virtual_memory().available // _RECORDING_BYTES))
+    return min(CORES // _RECORDING_CORES, psutil.virtual_memory().available // _RECORDING_BYTES)
 
 
 @dataclass

@@ -78,7 +78,7 @@ def test_the_whole_job_by_keyboard(tmp_path, serve, visit):
     expect(page.locator("dialog")).to_contain_text("Praise that says what was good")
     check_access(page)
     press(page, "Escape")
-    for _ in range(24):
+    for _ in range(30):
         press(page, "Enter")
 
     use(page, "Progress")

@@ -63,6 +63,9 @@ class Settings:
         ]
         return " ".join(hashlib.sha256(json.dumps(part).encode()).hexdigest()[:24] for part in (words, rest))
 
+    def is_left(self, row: sqlite3.Row) -> bool:
+        return bool(row["run_key"].removeprefix(_UNHEARD) != self.to_key(row))
+
     def must_hear(self, row: sqlite3.Row) -> bool:
         """Whether it is a recording with no words yet, or with words from another file or other settings."""
         return bool(row["heard"]) and (
@@ -128,11 +131,7 @@ def work(job: Job, progress: Progress = quiet) -> Outcome:
 
 def find_left(database: Database, settings: Settings, *, retry: bool) -> list[int]:
     rows = database.query("SELECT id, digest, details, heard, run_key, problem FROM conversations ORDER BY id")
-    return [
-        row["id"]
-        for row in rows
-        if row["run_key"].removeprefix(_UNHEARD) != settings.to_key(row) or (retry and row["problem"])
-    ]
+    return [row["id"] for row in rows if settings.is_left(row) or (retry and row["problem"])]
 
 
 def to_jobs(database: Database, ids: list[int], settings: Settings) -> Iterator[Job]:

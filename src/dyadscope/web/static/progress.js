@@ -96,7 +96,7 @@ export async function family(name) {
   return {
     title: "Progress",
     content: [
-      h("div.row", {}, h("h1", {}, `Family ${name}`), button("Add a visit or tally live", () => askVisit(name, {}, caregivers), ".main"),
+      h("div.row", {}, h("h1", {}, /^fam/i.test(name) ? name : `Family ${name}`), button("Add a visit or tally live", () => askVisit(name, {}, caregivers), ".main"),
         visits.length > 0 && button("Delete this family", () => askDelete(`the family ${name}`, { family: name }, "#/families"))),
       caregivers.map((caregiver) => {
         const own = findComparable(visits, caregiver), led = visits.filter((visit) => visit.caregiver === caregiver && visit.commands);

@@ -84,8 +84,8 @@ function toPage(talk) {
     if (isBlind) {
       store("code_blind", { check: talk.check, key: unit.key, label }).then(() => list.update([{ ...unit, code: label, person: talk.coder }]));
     } else edit("code", { key: unit.key, label });
-    // After a command, the line stays chosen for the question of whether the child obeyed.
-    if (isBlind || !COMMANDS.includes(label) || unit.response) advance();
+    // After a command, the line stays chosen for the question of whether the child obeyed. Agreeing again passes it by.
+    if (isBlind || !COMMANDS.includes(label) || unit.response || (unit.person && unit.code === label)) advance();
   }
 
   function toNext() {

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from dyadscope.conversation.types import Utterance
 
+DAY_MS = 86_400_000
 CLOCK = r"(?:\d{1,3}:)?\d{1,3}:\d{1,2}(?:[.,]\d{1,6})?"
 """A pattern for 1:05, 00:01:05 and 0:01:05,250."""
 
@@ -27,6 +28,11 @@ def to_clock(ms: float) -> str:
     """A time for people: 4:05, or 1:04:05."""
     minutes, seconds = divmod(round(ms / 1000), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+def to_stamp(ms: int, separator: str = ".") -> str:
+    """A time for programs: 00:04:05.250. The `separator` stands before the milliseconds."""
+    return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{separator}{ms % 1000:03}"
 
 
 def to_seconds(ms: int | None) -> float | None:

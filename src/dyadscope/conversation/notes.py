@@ -12,3 +12,6 @@ STOCK_PHRASE = re.compile(
     re.I,
 )
 """What Whisper tends to write where nobody spoke."""
+
+NOT_AFTER_TITLE = r"(?<!\bMr)(?<!\bMrs)(?<!\bDr)"
+"""A pattern to put before a sentence's last mark, since the stop in "Dr." ends none."""

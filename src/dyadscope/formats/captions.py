@@ -12,6 +12,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from dyadscope.conversation import Conversation, Utterance
+from dyadscope.conversation.clock import to_stamp
 from dyadscope.formats.draft import Draft, tidy
 from dyadscope.formats.rejoin import join
 from dyadscope.formats.source import Source
@@ -83,8 +84,9 @@ def _to_voices(cue: _Cue, speaker: str) -> Iterator[tuple[str, str]]:
             yield speaker, text
 
 
-def read_captions(source: Source) -> list[Conversation]:
-    draft, unpadded = Draft(source), bool(_UNPADDED.search(source.text))
+def _to_pieces(draft: Draft) -> list[tuple[str, Utterance]]:
+    """Each line of each cue, after the name of the turn that it is part of."""
+    unpadded = bool(_UNPADDED.search(draft.source.text))
     pieces: list[tuple[str, Utterance]] = []
     for cue in _to_cues(draft):
         start, end = (_parse_time(side.strip().partition(" ")[0], unpadded) for side in cue.timing.split("-->", 1))
@@ -92,16 +94,20 @@ def read_captions(source: Source) -> list[Conversation]:
             draft.notice("The times can't be read, so the words were kept without them", cue.line)
             start = end = None
         known = _IDENTIFIER.fullmatch(cue.identifier)
-        for voice, text in _to_voices(cue, (known and known["name"]) or ""):
-            said = Utterance(
-                tidy(html.unescape(voice)), tidy(html.unescape(_MARKUP.sub("", text))), start, end, cue.line
-            )
-            pieces.append(((known and known["turn"]) or str(cue.line), said))
+        name = (known and known["name"]) or ""
+        turn = (known and known["turn"]) or str(cue.line)
+        for voice, marked_up in _to_voices(cue, name):
+            text = tidy(html.unescape(_MARKUP.sub("", marked_up)))
+            pieces.append((turn, Utterance(tidy(html.unescape(voice)), text, start, end, cue.line)))
     if not any(said.speaker for _, said in pieces):
         labelled = zip(pieces, split_labels(said.text for _, said in pieces), strict=True)
         pieces = [(turn, replace(said, speaker=name, text=text)) for (turn, said), (name, text) in labelled]
 
-    # The lines of one cue, and the cues of one Teams turn, are one utterance until the speaker changes.
+    return pieces
+
+
+def _to_turns(pieces: list[tuple[str, Utterance]]) -> list[list[Utterance]]:
+    """The lines of one cue, and the cues of one Teams turn, are one utterance until the speaker changes."""
     turns: list[list[Utterance]] = []
     latest: dict[str, list[Utterance]] = {}
     for turn, said in pieces:
@@ -113,7 +119,12 @@ def read_captions(source: Source) -> list[Conversation]:
             group[-1] = replace(group[-1], text=f"{group[-1].text} {said.text}".strip())
         else:
             group.append(said)
-    for group in turns:
+    return turns
+
+
+def read_captions(source: Source) -> list[Conversation]:
+    draft = Draft(source)
+    for group in _to_turns(_to_pieces(draft)):
         draft.add(join(group))
     return [draft.finish()]
 
@@ -121,18 +132,11 @@ def read_captions(source: Source) -> list[Conversation]:
 def to_vtt(conversation: Conversation) -> str:
     import webvtt
 
-    def stamp(ms: int) -> str:
-        return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms % 60_000 / 1000:06.3f}"
-
-    captions = [
-        webvtt.Caption(
-            stamp(start),
-            stamp(end),
-            f"<v {html.escape(said.speaker, quote=False)}>" * bool(said.speaker)
-            + html.escape(to_caption(said, named=False), quote=False),
-        )
-        for start, end, said in to_spans(conversation, "WebVTT")
-    ]
+    captions = []
+    for start, end, said in to_spans(conversation, "WebVTT"):
+        voice = f"<v {html.escape(said.speaker, quote=False)}>" if said.speaker else ""
+        words = html.escape(to_caption(said, named=False), quote=False)
+        captions.append(webvtt.Caption(to_stamp(start), to_stamp(end), voice + words))
     return str(webvtt.WebVTT(captions=captions).content)
 
 

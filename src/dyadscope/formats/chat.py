@@ -60,11 +60,9 @@ def _find_roles(headers: str) -> dict[str, Role]:
     """The roles in the header. Beside a target child, other children are bystanders."""
     listed = pylangacq.CHAT.from_strs([headers], strict=False).participants()
     has_target = any(person.role.lower() == "target_child" for person in listed)
+    child = Role.OTHER if has_target else Role.CHILD
     roles = {
-        person.code: (Role.OTHER if has_target else Role.CHILD)
-        if person.role.lower() in _CHILDREN
-        else role_from_label(person.role)
-        for person in listed
+        person.code: child if person.role.lower() in _CHILDREN else role_from_label(person.role) for person in listed
     }
     return {code: role for code, role in roles.items() if role}
 

@@ -24,7 +24,11 @@ def _to_word(item: str) -> str:
     if item in _WHOLE_WORDS:
         return _WHOLE_WORDS[item]
     if item.startswith("+"):  # An ending, or a link to the line before.
-        return "?" if "?" in item else "..." if item in ("+...", "+/.", "+//.") else "." if item[-1] == "." else ""
+        if "?" in item:
+            return "?"
+        if item in ("+...", "+/.", "+//."):
+            return "..."
+        return "." if item.endswith(".") else ""
     if item.startswith("&"):
         word = re.sub(r"[_:]", " ", item.lstrip("&=+-~*"))
         return word if item[1:2] in "-~" else f"({word})"

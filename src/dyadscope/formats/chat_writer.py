@@ -34,7 +34,8 @@ def to_chat(conversation: Conversation) -> str:
     ids: dict[str, str] = {}
     for speaker in conversation.speakers:
         stem = speaker.name if re.fullmatch(r"[A-Z]{3}", speaker.name) else _PARTICIPANTS[speaker.role][0]
-        ids[speaker.name] = next(id_ for n in count(1) if (id_ := f"{stem}{n if n > 1 else ''}") not in ids.values())
+        candidates = (f"{stem}{n}" if n > 1 else stem for n in count(1))
+        ids[speaker.name] = next(id_ for id_ in candidates if id_ not in ids.values())
     people = [(ids[speaker.name], _PARTICIPANTS[speaker.role][1]) for speaker in conversation.speakers]
     lines = ["@UTF8", "@Begin", "@Languages:\teng", "@Participants:\t" + ", ".join(map(" ".join, people))]
     lines += [f"@ID:\teng|dyadscope|{id_}|||||{role}|||" for id_, role in people]
@@ -66,7 +67,8 @@ def _recode(block: list[Tier], codes: Sequence[Code], lines: list[str]) -> None:
     if cod:
         earlier = " ".join(f"${label}" for label in credited)
         kept = lines[cod.stop - 1].rstrip(" ").removesuffix(earlier).rstrip(" ")
-        lines[cod.stop - 1] = kept + " " * (not kept.endswith("\t")) + _to_cod(codes)
+        space = "" if kept.endswith("\t") else " "
+        lines[cod.stop - 1] = kept + space + _to_cod(codes)
     else:
         lines[block[-1].stop - 1] += f"\n{new_cod}"
     if credit:

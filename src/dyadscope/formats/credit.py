@@ -14,7 +14,8 @@ def to_credit(codes: Sequence[Code], others: str = "") -> str:
     """`others` are another scheme's codes, which stand before these."""
     if not codes[0].by_model:
         return codes[0].coder
-    return f"{codes[0].coder} = {to_labels(codes)}" + f" after {others}" * bool(others)
+    credit = f"{codes[0].coder} = {to_labels(codes)}"
+    return f"{credit} after {others}" if others else credit
 
 
 def to_labels(codes: Sequence[Code]) -> str:
@@ -29,7 +30,8 @@ def from_credit(labels: str, credit: str, default: str = "") -> Code | None:
     """A line's codes as one `Code`. Other schemes' codes may stand before the model's."""
     if not labels:
         return None
-    code, credited = Code(labels, credit.partition(" = ")[0] or default or PERSON), credited_labels(credit)
+    code = Code(labels, credit.partition(" = ")[0] or default or PERSON)
+    credited = credited_labels(credit)
     if not credited:
         return code
     unchanged = labels.split() == credit.partition(" after ")[2].split() + credited

@@ -15,21 +15,18 @@ from dyadscope.formats.source import MOST_BYTES, Source
 from dyadscope.formats.table import Row, read_rows
 from dyadscope.formats.table_header import SEARCHED_ROWS, Header, find_header
 
+DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def find_delimiter(source: Source) -> tuple[str, Header] | None:
     """The separator under which the top of the file best reads as a header."""
     top = source.text[:30_000].split("\n")[:SEARCHED_ROWS]
-    headers = [
-        (delimiter, header)
-        for delimiter in ",;\t|"
-        if (
-            header := find_header(
-                [next(csv.reader([line], delimiter=delimiter)) for line in top], source.options.columns
-            )
-        )
-    ]
+    headers = []
+    for delimiter in DELIMITERS:
+        rows = [next(csv.reader([line], delimiter=delimiter)) for line in top]
+        if header := find_header(rows, source.options.columns):
+            headers.append((delimiter, header))
     return max(headers, key=lambda pair: (len(pair[1].places), len(pair[1].cells)), default=None)
 
 

@@ -34,6 +34,18 @@ def to_path(record: Record) -> Path | None:
     return record.path.parent / Path(name.replace("\\", "/")).expanduser() if name else None
 
 
+def _find_agreed(name: str, records: Sequence[Record]) -> dict[str, str]:
+    """The cells on which all of one conversation's rows agree."""
+    cells = [cell for record in records for cell in record.cells.items()]
+    values = defaultdict(set)
+    for column, value in cells:
+        values[column].add(to_key(value))
+    for column in ("family", "therapist", "client"):
+        if len(values[column]) > 1:
+            raise records[-1].error(f'the rows of "{name}" name different values of "{column}". Give one.')
+    return {column: value for column, value in cells if len(values[column]) == 1}
+
+
 def join_details(conversations: Sequence[Conversation], details: Records) -> Joined:
     """A row is matched by its file, or else by name. A name may leave out its folder, or keep its file's suffix."""
     by_file, by_base, by_name, by_stem = (defaultdict[object, list[int]](list) for _ in range(4))
@@ -57,17 +69,13 @@ def join_details(conversations: Sequence[Conversation], details: Records) -> Joi
                 raise record.error(f'"{name}" could be {choices}. Write the one that is meant.')
         for i in found:
             rows[i].append(record)
-        unmatched += [record] * (not found)
+        if not found:
+            unmatched.append(record)
     joined = list(conversations)
     for i, own in rows.items():
-        values = defaultdict(set)
-        for column, value in (cell for record in own for cell in record.cells.items()):
-            values[column].add(to_key(value))
-        for column in ("family", "therapist", "client"):
-            if len(values[column]) > 1:
-                raise own[-1].error(f'the rows of "{joined[i].name}" name different values of "{column}". Give one.')
-        agreed = {column: value for each in own for column, value in each.cells.items() if len(values[column]) == 1}
-        alone = joined[i].source and len(by_file[Path(joined[i].source or "").resolve()]) == 1
+        agreed = _find_agreed(joined[i].name, own)
+        source = joined[i].source
+        alone = source and len(by_file[source.resolve()]) == 1
         name = agreed.get("conversation", "") if alone and "file" in agreed else ""
         joined[i] = replace(joined[i], name=name or joined[i].name, details={**joined[i].details, **agreed})
     names = [each.name.casefold() for each in joined]

@@ -59,7 +59,8 @@ class Draft:
             self.roles.pop("", None)
             return
         repeats = sum(bool(one) and one == two for one, two in pairwise(names))
-        carries_on, last = repeats < names.count("") and "" not in self.roles, ""
+        carries_on = repeats < names.count("") and "" not in self.roles
+        last = ""
         self.roles[""] = Role.OTHER
         for i, said in enumerate(self.utterances):
             if said.speaker:
@@ -80,7 +81,9 @@ class Draft:
                 says_who = " " not in aside and role_from_label(aside) and not role_from_label(who)
                 if not says_who and (who in names or aside[:1].islower()):
                     moved[name] = who, match[2]
-        for i, said in enumerate(self.utterances) if moved else ():
+        if not moved:
+            return
+        for i, said in enumerate(self.utterances):
             if said.speaker in moved:
                 who, aside = moved[said.speaker]
                 self.utterances[i] = replace(said, speaker=who, text=f"{aside} {said.text}")
@@ -109,10 +112,10 @@ class Draft:
                 f"it names over {MOST_SPEAKERS} speakers. Check which column or label is the speaker."
             )
         return Conversation(
-            self.name,
-            tuple(Speaker(name, roles.get(name), "file" if name in roles else None) for name in names),
-            tuple(self.utterances),
-            self.source.path,
-            tuple(Notice(text, tuple(lines)) for text, lines in self._notices.items()),
-            self.source.digest,
+            name=self.name,
+            speakers=tuple(Speaker(name, roles.get(name), "file" if name in roles else None) for name in names),
+            utterances=tuple(self.utterances),
+            source=self.source.path,
+            notices=tuple(Notice(text, tuple(lines)) for text, lines in self._notices.items()),
+            digest=self.source.digest,
         )

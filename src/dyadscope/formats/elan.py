@@ -78,7 +78,8 @@ def _to_parents(root: Any) -> dict[str, str]:
 def find_speech(root: Any, draft: Draft) -> list[Annotation]:
     slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in root.iter("TIME_SLOT")}
     aligned = {each.get("ANNOTATION_ID"): each for each in root.iter("ALIGNABLE_ANNOTATION")}
-    parents, found = _to_parents(root), []
+    parents = _to_parents(root)
+    found = []
     for tier in _choose_tiers(root, draft):
         last = 0
         for element, text in _to_values(tier):
@@ -103,30 +104,30 @@ def _name_speakers(tiers: set[Any]) -> dict[Any, str]:
 
 def _find_codes(root: Any, speech: list[Annotation], draft: Draft) -> dict[str, dict[str, tuple[str, str]]]:
     """For "code" and "credit": each speech annotation's value, and the annotator of its tier."""
-    parents, by_id, read = (
-        _to_parents(root),
-        {each.id: each for each in speech},
-        {each.tier for each in speech},
-    )
+    parents = _to_parents(root)
+    by_id = {each.id: each for each in speech}
+    speech_tiers = {each.tier for each in speech}
     slots = {slot.get("TIME_SLOT_ID"): int(slot.get("TIME_VALUE", -1)) for slot in root.iter("TIME_SLOT")}
     timelines = defaultdict(list)
     for each in speech:
         timelines[each.tier.get("TIER_ID")].append(each)
     found: dict[str, dict[str, tuple[str, str]]] = {"code": {}, "credit": {}}
     for tier in root.findall("TIER"):
-        kind, unused = parse_tier_name(tier.get("TIER_ID")).kind, 0
+        if tier in speech_tiers:
+            continue
+        kind = parse_tier_name(tier.get("TIER_ID")).kind
+        unused = 0
         timeline = timelines.get(tier.get("PARENT_REF"), speech)
         own: dict[str, list[str]] = defaultdict(list)
-        for element, text in _to_values(tier) if tier not in read else ():
+        for element, text in _to_values(tier):
             owner = _find_ancestor(element.get("ANNOTATION_ID"), parents, by_id) if kind in found else None
             if kind in found and element.get("TIME_SLOT_REF1"):
-                owner = _find_at(
-                    (slots[element.get("TIME_SLOT_REF1")] + slots[element.get("TIME_SLOT_REF2")]) // 2,
-                    timeline,
-                )
+                middle = (slots[element.get("TIME_SLOT_REF1")] + slots[element.get("TIME_SLOT_REF2")]) // 2
+                owner = _find_at(middle, timeline)
             if text and owner:
                 own[owner].append(text)
-            unused += bool(text and not owner)
+            elif text:
+                unused += 1
         for owner, texts in own.items():  # A later tier wins, as ours does over another scheme's.
             found[kind][owner] = " ".join(texts), tidy(tier.get("ANNOTATOR", ""))
         report_skipped(tier.get("TIER_ID"), unused, draft)
@@ -142,11 +143,12 @@ def read_elan(source: Source) -> list[Conversation]:
     draft, root = Draft(source), parse(source)
     draft.roles[""] = Role.OTHER
     speech = find_speech(root, draft)
-    speakers, found = _name_speakers({each.tier for each in speech}), _find_codes(root, speech, draft)
-    named = any(speakers.values())
-    spoken = (
-        [(speakers[each.tier], each.text) for each in speech] if named else split_labels(each.text for each in speech)
-    )
+    speakers = _name_speakers({each.tier for each in speech})
+    found = _find_codes(root, speech, draft)
+    if any(speakers.values()):
+        spoken = [(speakers[each.tier], each.text) for each in speech]
+    else:
+        spoken = split_labels(each.text for each in speech)
     for line, (each, (speaker, text)) in enumerate(zip(speech, spoken, strict=True), 1):
         labels, annotator = found["code"].get(each.id, ("", ""))
         code = from_credit(labels, found["credit"].get(each.id, ("", ""))[0], annotator)

@@ -14,7 +14,7 @@ from dyadscope.formats.draft import Draft
 from dyadscope.formats.elan import find_speech, parse
 from dyadscope.formats.source import Source
 from dyadscope.formats.spans import to_tiers
-from dyadscope.formats.tiers import CODE_TIER, CREDIT_TIER, NOBODY, parse_tier_name
+from dyadscope.formats.tiers import CODE_TIER, CREDIT_TIER, NOBODY, to_tier_name
 
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 _TYPE, _ASSOCIATION = "dyadscope code", "Symbolic_Association"
@@ -50,17 +50,15 @@ class _CodeTiers:
     def _open(self, parent: Any, pattern: str) -> tuple[Any, dict[str, Any]]:
         """Our own tier from an earlier run, or a new one under a name that is free."""
         existing = {tier.get("TIER_ID"): tier for tier in self.root.findall("TIER")}
-        name = pattern.format(parent.get("TIER_ID").removeprefix(f"{NOBODY}@"))
+        parent_id = parent.get("TIER_ID")
+        name = pattern.format(parent_id.removeprefix(f"{NOBODY}@"))
         for n in count(2):
             tier = existing.get(name)
-            if tier is None or (tier.get("LINGUISTIC_TYPE_REF"), tier.get("PARENT_REF")) == (
-                _TYPE,
-                parent.get("TIER_ID"),
-            ):
+            if tier is None or (tier.get("LINGUISTIC_TYPE_REF") == _TYPE and tier.get("PARENT_REF") == parent_id):
                 break
-            name = pattern.format(f"{parent.get('TIER_ID')} {n}")
+            name = pattern.format(f"{parent_id} {n}")
         if tier is None:
-            tier = _insert(self.root, "TIER", LINGUISTIC_TYPE_REF=_TYPE, PARENT_REF=parent.get("TIER_ID"), TIER_ID=name)
+            tier = _insert(self.root, "TIER", LINGUISTIC_TYPE_REF=_TYPE, PARENT_REF=parent_id, TIER_ID=name)
             if parent.get("PARTICIPANT"):
                 tier.set("PARTICIPANT", parent.get("PARTICIPANT"))
         return tier, {each.get("ANNOTATION_REF"): each for each in tier.iter("REF_ANNOTATION")}
@@ -102,9 +100,8 @@ def _with_codes(root: Any, coded: Iterable[tuple[Any, str, Sequence[Code]]]) -> 
     for parent, id_, codes in coded:
         tiers.add(parent, id_, codes)
     tiers.finish()
-    return (
-        '<?xml version="1.0" encoding="UTF-8"?>\n' + str(etree.tostring(root.getroottree(), encoding="unicode")) + "\n"
-    )
+    xml = etree.tostring(root.getroottree(), encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n'
 
 
 def to_elan(conversation: Conversation) -> str:
@@ -112,19 +109,20 @@ def to_elan(conversation: Conversation) -> str:
     attributes = {"AUTHOR": "", "DATE": date, "FORMAT": "3.0", "VERSION": "3.0"}
     root = etree.Element("ANNOTATION_DOCUMENT", attributes | {_SCHEMA: "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"})
     etree.SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    order, numbers, coded = etree.SubElement(root, "TIME_ORDER"), count(1), []
+    order = etree.SubElement(root, "TIME_ORDER")
+    numbers = count(1)
+    coded = []
     slots: list[tuple[int, str]] = []
     for speaker, spans in to_tiers(conversation, "ELAN").items():
-        name = speaker if parse_tier_name(speaker) == (speaker, "speech") else f"{NOBODY}@{speaker}"
-        tier = etree.SubElement(
-            root, "TIER", LINGUISTIC_TYPE_REF="utterance", PARTICIPANT=speaker, TIER_ID=name or NOBODY
-        )
+        name = to_tier_name(speaker)
+        tier = etree.SubElement(root, "TIER", LINGUISTIC_TYPE_REF="utterance", PARTICIPANT=speaker, TIER_ID=name)
         for start, end, said in spans:
             n = next(numbers)
             slots += [(start, f"ts{2 * n - 1}"), (end, f"ts{2 * n}")]
             references = {"TIME_SLOT_REF1": slots[-2][1], "TIME_SLOT_REF2": slots[-1][1]}
             _annotate(tier, "ALIGNABLE_ANNOTATION", said.text, ANNOTATION_ID=f"a{n}", **references)
-            coded += [(tier, f"a{n}", [said.code])] if said.code else []
+            if said.code:
+                coded.append((tier, f"a{n}", [said.code]))
     for ms, id_ in sorted(slots):
         etree.SubElement(order, "TIME_SLOT", TIME_SLOT_ID=id_, TIME_VALUE=str(ms))
     etree.SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="utterance", TIME_ALIGNABLE="true")

@@ -21,7 +21,7 @@ _WIDTHS = {"text": 70, "value": 90, "comment": 70}
 def _check_extent(source: Source) -> None:
     """The library fills the whole rectangle in memory, however few cells have a value."""
     for name in source.archive.namelist():
-        if cells := _FILLED_CELL.findall(source.archive.read(name)) if name.endswith(".xml") else []:
+        if name.endswith(".xml") and (cells := _FILLED_CELL.findall(source.archive.read(name))):
             letters = max({column for column, _ in cells}, key=lambda column: (len(column), column))
             columns = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
             if columns * max(int(row) for _, row in cells) > MOST_CELLS:
@@ -65,11 +65,9 @@ def read_excel(source: Source) -> list[Conversation]:
             "with --column speaker=NAME --column text=NAME."
         )
     wanted = [name for name in tables if name not in skipped] or list(tables)[:1]
-    conversations = [
-        conversation
-        for name in wanted
-        for conversation in read_rows(*tables[name], source, name=f"{source.name}/{name}" * (len(wanted) > 1))
-    ]
+    conversations = []
+    for name in wanted:
+        conversations += read_rows(*tables[name], source, name=f"{source.name}/{name}" if len(wanted) > 1 else None)
     skipped = [name for name in skipped if not (name in ("counts", "method") and "utterances" in wanted)]  # Our own.
     notices = tuple(Notice(f'Skipped the sheet "{name}", which has no column of words') for name in skipped)
     return [replace(each, notices=each.notices + notices) for each in conversations[:1]] + conversations[1:]

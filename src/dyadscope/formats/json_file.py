@@ -41,6 +41,35 @@ def _to_number(value: Any) -> float | None:
     return None if value is None else float(value)
 
 
+def _to_utterance(record: dict[str, Any], line: int) -> Utterance:
+    code = response = None
+    if label := record.get("code"):
+        code = Code(
+            label=tidy(label),
+            coder=tidy(record.get("coder") or PERSON),
+            confidence=_to_number(record.get("confidence")),
+            runner_up=tidy(record.get("runner_up") or "") or None,
+        )
+    if given := record.get("response"):
+        response = Response(tidy(given["label"] or "") or None, tidy(given["reason"]), bool(given["by_person"]))
+    words = tuple(
+        Word(to_ms(start) or 0, to_ms(end) or 0, tidy(text), _to_number(confidence), _to_number(rise))
+        for start, end, text, confidence, rise in record.get("words", ())
+    )
+    return Utterance(
+        speaker=tidy(record["speaker"]),
+        text=tidy(record["text"]),
+        start_ms=to_ms(record.get("start")),
+        end_ms=to_ms(record.get("end")),
+        line=line,
+        code=code,
+        response=response,
+        words=words,
+        about=tidy(record.get("about", "")),
+        marks=tuple(map(tidy, record.get("marks", ()))),
+    )
+
+
 def _from_json(conversation: dict[str, Any], source: Source) -> Conversation:
     """Lines are numbered afresh, since they are now this file's."""
     draft = Draft(source, tidy(conversation["name"]))
@@ -48,23 +77,7 @@ def _from_json(conversation: dict[str, Any], source: Source) -> Conversation:
         tidy(speaker["name"]): Role(speaker["role"]) for speaker in conversation["speakers"] if speaker["role"]
     }
     for line, record in enumerate(conversation["utterances"], 1):
-        code = response = None
-        if label := record.get("code"):
-            code = Code(
-                tidy(label),
-                tidy(record.get("coder") or PERSON),
-                _to_number(record.get("confidence")),
-                tidy(record.get("runner_up") or "") or None,
-            )
-        if given := record.get("response"):
-            response = Response(tidy(given["label"] or "") or None, tidy(given["reason"]), bool(given["by_person"]))
-        words = tuple(
-            Word(to_ms(start) or 0, to_ms(end) or 0, tidy(text), _to_number(confidence), _to_number(rise))
-            for start, end, text, confidence, rise in record.get("words", ())
-        )
-        times = to_ms(record.get("start")), to_ms(record.get("end"))
-        notes = tidy(record.get("about", "")), tuple(map(tidy, record.get("marks", ())))
-        draft.add(Utterance(tidy(record["speaker"]), tidy(record["text"]), *times, line, code, response, words, *notes))
+        draft.add(_to_utterance(record, line))
     read = draft.finish()
     pitches = {speaker["name"]: _to_number(speaker.get("pitch_hz")) for speaker in conversation["speakers"]}
     return replace(

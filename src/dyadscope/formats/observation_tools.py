@@ -3,6 +3,7 @@
 import re
 
 from dyadscope.conversation import Conversation, InputError
+from dyadscope.conversation.clock import to_stamp
 from dyadscope.formats.excel import to_excel
 from dyadscope.formats.spans import to_spans
 
@@ -20,13 +21,10 @@ def to_boris(conversation: Conversation) -> bytes:
 
 
 def to_datavyu(conversation: Conversation) -> str:
-    def stamp(ms: int) -> str:
-        return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}:{ms % 1000:03}"
-
     lines = ["#4", "codes (MATRIX,true,)-speaker|NOMINAL,code|NOMINAL,text|NOMINAL"]
     for start, end, said in to_spans(conversation, "Datavyu"):
         values = (said.speaker, said.code.label if said.code else "", said.text)
         # Escaping the signs too keeps a cell from starting a formula, should the file be opened in Excel.
         escaped = ",".join(re.sub(r"([\\,()|\-=+@])", r"\\\1", value) for value in values)
-        lines.append(f"{stamp(start)},{stamp(end)},({escaped})")
+        lines.append(f"{to_stamp(start, ':')},{to_stamp(end, ':')},({escaped})")
     return "\n".join([*lines, ""])

@@ -50,8 +50,9 @@ def to_names(paths: Iterable[Path]) -> dict[Path, str]:
     folders = {names[-1]: names for names in candidates.values()}
     uses = Counter(name.casefold() for names in folders.values() for name in names)
     twins = Counter(names[-1] for names in candidates.values())
-    return {
-        path: next((name for name in names if uses[name.casefold()] == 1), names[-1])
-        + path.name.removeprefix(to_stem(path)) * (twins[names[-1]] > 1)
-        for path, names in candidates.items()
-    }
+    chosen = {}
+    for path, names in candidates.items():
+        shortest = next((name for name in names if uses[name.casefold()] == 1), names[-1])
+        suffix = path.name.removeprefix(to_stem(path)) if twins[names[-1]] > 1 else ""
+        chosen[path] = shortest + suffix
+    return chosen

@@ -52,7 +52,7 @@ def is_recording(path: Path) -> bool:
 
 
 def detect(source: Source) -> str:
-    if source.data.startswith(b"PK\x03\x04"):
+    if source.is_archive:
         names = source.archive.namelist()
         if "xl/workbook.xml" in names:
             return "excel"
@@ -66,9 +66,10 @@ def detect(source: Source) -> str:
         return kind
     if _UNREAD.match(top):
         raise source.error("dyadscope can't read this kind of file. Save it as plain text, Word (.docx) or CSV.")
-    columns = found[1].places if (found := find_delimiter(source)) else {}
-    if len(columns) > 1 and ("text" in columns or ":" not in "".join(found[1].cells if found else ())):
-        return "delimited"
+    if found := find_delimiter(source):
+        _, header = found
+        if len(header.places) > 1 and ("text" in header.places or ":" not in "".join(header.cells)):
+            return "delimited"
     if audacity.LABEL.search("\n".join(top.strip().split("\n")[:5])):
         return "audacity"
     return "delimited" if {".csv", ".tsv"} & {suffix.lower() for suffix in source.path.suffixes[-2:]} else "typed"

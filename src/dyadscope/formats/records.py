@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import quantiles
 
 from dyadscope.conversation import InputError
-from dyadscope.formats.delimited import to_rows
+from dyadscope.formats.delimited import DELIMITERS, to_rows
 from dyadscope.formats.draft import tidy
 from dyadscope.formats.excel import to_sheets
 from dyadscope.formats.source import ReadOptions, Source, explain_errors
@@ -17,10 +17,8 @@ from dyadscope.formats.table import Row
 from dyadscope.formats.table_header import SEARCHED_ROWS, Header, to_words
 
 _BLANKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "."})
-_MISSING_CODES = {sign * code for code in (7, 8, 9, 77, 88, 98, 99, 777, 888, 998, 999, 9999) for sign in (1, -1)} - {
-    7,
-    8,
-}
+_HIGH_CODES = {9, 77, 88, 98, 99, 777, 888, 998, 999, 9999}
+_MISSING_CODES = {-7, -8, *_HIGH_CODES, *(-code for code in _HIGH_CODES)}
 _ALIASES = {
     "conversation": ("recording", "record", "transcript", "session", "sample", "id"),
     "file": ("filename", "file name", "path"),
@@ -80,23 +78,20 @@ class Records:
     def is_numeric(self, column: str) -> bool:
         """A column of numbers with a slip in it is still one, and the slip is then named."""
         cells = [row.cells[column] for row in self.rows if column in row.cells]
-        return 2 * sum(cell.replace(",", ".").lstrip("-+").replace(".", "", 1).isdecimal() for cell in cells) > len(
-            cells
-        )
+        numbers = sum(cell.replace(",", ".").lstrip("-+").replace(".", "", 1).isdecimal() for cell in cells)
+        return 2 * numbers > len(cells)
 
     def check_scale(self, column: str, scale: Sequence[float] = ()) -> None:
         """Without a `scale`, a code for "missing" such as 99 or -9 is told by how far out it lies."""
         numbers = [(number, row) for row in self.rows if (number := row.to_number(column)) is not None]
-        low, _, high = (
-            quantiles([number for number, _ in numbers], method="inclusive")
-            if len(numbers) > 1
-            else (-math.inf, 0, math.inf)
-        )
+        low, high = -math.inf, math.inf
+        if len(numbers) > 1:
+            low, _, high = quantiles([number for number, _ in numbers], method="inclusive")
         for number, row in numbers:
             if scale and not scale[0] <= number <= scale[1]:
                 raise row.error(
-                    f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. Correct it, or "
-                    "give --scale."
+                    f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. "
+                    "Correct it, or give --scale."
                 )
             if not scale and number in _MISSING_CODES and max(low - number, number - high) > 2.5 * max(high - low, 1):
                 raise row.error(
@@ -122,18 +117,18 @@ def _to_columns(cells: Sequence[str]) -> list[str]:
 
 def _find_tables(source: Source, is_header: Callable[[list[str]], bool]) -> Iterator[list[Row]]:
     """The rows from each possible header on, the widest header first."""
-    if source.data.startswith(b"PK\x03\x04"):
+    if source.is_archive:
         for _, rows in to_sheets(source):
             heads = [i for i, row in enumerate(rows[:SEARCHED_ROWS]) if is_header(_to_columns(row))]
             yield from (list[Row](enumerate(rows, 1))[i:] for i in heads)
         return
     top = source.text[:100_000].split("\n")[:SEARCHED_ROWS]
-    found = [
-        (Header(row, cells, {}, False), delimiter)
-        for row, line in enumerate(top)
-        for delimiter in ",;\t|"
-        if is_header(_to_columns(cells := next(csv.reader([line], delimiter=delimiter), [])))
-    ]
+    found = []
+    for row, line in enumerate(top):
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter), [])
+            if is_header(_to_columns(cells)):
+                found.append((Header(row, cells, places={}, milliseconds=False), delimiter))
     for header, delimiter in sorted(found, key=lambda pair: -len(pair[0].cells)):
         yield to_rows(source, delimiter, header)[header.row :]
 
@@ -152,5 +147,6 @@ def read_records(path: Path, is_header: Callable[[list[str]], bool]) -> Records 
     for line, row in body:
         pairs = zip(columns, map(tidy, row), strict=False)
         cells = {column: cell for column, cell in pairs if column and cell and cell.casefold() not in _BLANKS}
-        rows += [Record(path, line, cells)] * bool(cells and row != head)
+        if cells and row != head:
+            rows.append(Record(path, line, cells))
     return Records(path, [column for column in columns if column], rows)

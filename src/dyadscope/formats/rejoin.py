@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dyadscope.conversation import Conversation, Utterance, Word
-from dyadscope.conversation.notes import NOTE
+from dyadscope.conversation.notes import NOT_AFTER_TITLE, NOTE
 from dyadscope.formats.draft import MOST_CHARACTERS
 
 _GAP_MS = 2000
 _DANGLING = frozenset("a an the to for with and or of at on by from my your that like is mr. mrs. dr.".split())
-_FINISHED = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bDr)[.?!…。？！][\"'”’)]*$")
+_FINISHED = re.compile(NOT_AFTER_TITLE + r"[.?!…。？！][\"'”’)]*$")
 
 
 def _to_words(piece: Utterance) -> tuple[Word, ...]:

@@ -23,15 +23,18 @@ def read_rttm(source: Source) -> list[Conversation]:
     skipped = []
     for line, text in enumerate(source.text.split("\n"), 1):
         fields = tidy(text).split()
-        if fields[:1] != ["SPEAKER"]:
-            skipped += [line] * bool(fields)
+        if not fields:
+            continue
+        if fields[0] != "SPEAKER":
+            skipped.append(line)
             continue
         start, duration = map(parse_time, fields[3:5]) if len(fields) >= 8 else (None, None)
         if start is None or duration is None:
             raise source.error("fields 4, 5 and 8 must be the start, the duration and the speaker.", line)
-        if fields[1] not in drafts:
-            drafts[fields[1]] = Draft(source, fields[1])
-        drafts[fields[1]].utterances.append(Utterance(fields[7], "", start, start + duration, line))
+        recording, speaker = fields[1], fields[7]
+        if recording not in drafts:
+            drafts[recording] = Draft(source, recording)
+        drafts[recording].utterances.append(Utterance(speaker, "", start, start + duration, line))
     for line in skipped:
         next(iter(drafts.values())).notice("Skipped as not a speaker's turn", line)
     for draft in drafts.values():
@@ -68,7 +71,10 @@ class _Turns:
         start = said.start_ms
         speaker = (start is not None and self.find_speaker(start, said.end_ms or start + 2 * _NEAR_MS)) or ""
         pieces = said.words or tuple(_to_sentences(said))
-        owners = [speaker := self.find_speaker(word.start_ms, word.end_ms) or speaker for word in pieces]
+        owners = []
+        for word in pieces:  # A word in a silence goes with the one before.
+            speaker = self.find_speaker(word.start_ms, word.end_ms) or speaker
+            owners.append(speaker)
         if len(set(owners)) < 2 or said.code:
             yield replace(said, speaker=Counter(owners).most_common(1)[0][0] if owners else speaker)
             return
@@ -89,7 +95,7 @@ def give_speakers(conversation: Conversation, recordings: list[Conversation], *,
     turns = _Turns(fitting[0])
     utterances = tuple(part for said in conversation.utterances for part in turns.split(said))
     unknown = tuple(said.line or 0 for said in utterances if not said.speaker)
-    notices = (Notice("Nobody speaks then in the RTTM, so kept but not coded", unknown),) * bool(unknown)
+    notices = (Notice("Nobody speaks then in the RTTM, so kept but not coded", unknown),) if unknown else ()
     names = dict.fromkeys(said.speaker for said in utterances)
     speakers = tuple(Speaker(name) if name else Speaker(name, Role.OTHER, "file") for name in names)
     return replace(conversation, speakers=speakers, utterances=utterances, notices=conversation.notices + notices)

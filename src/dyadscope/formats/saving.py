@@ -39,10 +39,8 @@ def check_corrections(paths: Iterable[Path], conversations: Iterable[Conversatio
         if said.response and said.response.by_person and (said.text, said.response) not in responses:
             return True
         if code.by_model:  # A row whose code alone differs from the model's was edited by hand.
-            return (said.text, code.coder, code.confidence, code.runner_up) in rows and (
-                said.text,
-                code.label,
-            ) not in labels
+            same_row = (said.text, code.coder, code.confidence, code.runner_up) in rows
+            return same_row and (said.text, code.label) not in labels
         return any((code.coder, label) not in theirs for label in code.label.upper().split())
 
     for path in existing:

@@ -64,6 +64,10 @@ class Source:
                 "If it is one, split it into smaller files."
             )
 
+    @property
+    def is_archive(self) -> bool:
+        return self.data.startswith(b"PK\x03\x04")
+
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.data).hexdigest()

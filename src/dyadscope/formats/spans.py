@@ -26,12 +26,15 @@ def _estimate(conversation: Conversation, starts: list[int]) -> Iterator[Span]:
     for i, (start, run) in enumerate(runs):
         natural = sum(len(said.text) + 1 for said in run) * _MS_PER_CHARACTER
         room = runs[i + 1][0] - start if i + 1 < len(runs) else 0
-        pace, at = (min(room / natural, 1) if room > 0 else 1) * _MS_PER_CHARACTER, start
+        pace = (min(room / natural, 1) if room > 0 else 1) * _MS_PER_CHARACTER
+        at = start
         for said in run:
             if said.start_ms is not None and said.end_ms is not None:
                 yield Span(said.start_ms, max(said.end_ms, said.start_ms + 1), said)
             else:
-                yield Span(at, at := at + max(int((len(said.text) + 1) * pace), 1), said)
+                end = at + max(int((len(said.text) + 1) * pace), 1)
+                yield Span(at, end, said)
+                at = end
 
 
 def to_spans(conversation: Conversation, kind: str) -> list[Span]:

@@ -38,9 +38,8 @@ def _is_label(label: str, repeated: bool) -> bool:
     named = all(not word[0].islower() or word in _PARTICLES for word in words)
     ends_in_role = role_from_label(words[-1]) is not None
     relative = words[0].endswith("'s") and role_from_label(words[0][:-2]) is not None
-    return (
-        named or len(words) == 1 or (len(words) <= 3 and (repeated or ends_in_role or words[-1].isdigit() or relative))
-    )
+    hinted = repeated or ends_in_role or words[-1].isdigit() or relative
+    return named or len(words) == 1 or (len(words) <= 3 and hinted)
 
 
 def find_labels(candidates: Iterable[str]) -> set[str]:

@@ -15,21 +15,13 @@ from dyadscope.formats.speakers import split_labels
 from dyadscope.formats.table_header import Header, to_words
 from dyadscope.formats.table_times import to_spans
 
-COLUMNS = (
-    "conversation",
-    "speaker",
-    "role",
-    "start",
-    "end",
-    "text",
-    "code",
-    "confidence",
-    "runner_up",
-    "coder",
-)
+COLUMNS = ("conversation", "speaker", "role", "start", "end", "text", "code", "confidence", "runner_up", "coder")
 
 Row = tuple[int, Sequence[str]]
 """A line number and its cells."""
+
+_Record = tuple[int, dict[str, str]]
+"""A line number and its cells, by our names for the columns."""
 
 _NO_CODE = ("", "NA", "N/A", "NAN", "-", "NULL")
 
@@ -59,7 +51,7 @@ def _to_code(cells: dict[str, str]) -> Code | None:
     return Code(cells["code"], cells.get("coder") or PERSON, confidence, cells.get("runner_up") or None)
 
 
-def _add_rows(rows: list[tuple[int, dict[str, str]]], header: Header, draft: Draft) -> None:
+def _add_rows(rows: list[_Record], header: Header, draft: Draft) -> None:
     times = [(cells.get("start", ""), cells.get("end", ""), cells.get("duration", "")) for _, cells in rows]
     spans = to_spans(times, [line for line, _ in rows], draft, milliseconds=header.milliseconds)
     if "speaker" in header.places or header.voices:
@@ -81,15 +73,16 @@ def _add_rows(rows: list[tuple[int, dict[str, str]]], header: Header, draft: Dra
         draft.add(Utterance(speaker, text, start, end, line, _to_code(cells), response))
 
 
-def _to_records(rows: Sequence[Row], header: Header) -> Iterator[tuple[int, dict[str, str]]]:
+def _to_records(rows: Sequence[Row], header: Header) -> Iterator[_Record]:
     voices = header.voices
     for line, row in rows:
         if row == header.cells or not "".join(row).strip():
             continue
         cells = {column: tidy(row[i]) if i < len(row) else "" for column, i in header.places.items()}
-        if spoken := [
-            {"speaker": name, "text": tidy(row[i])} for i, name in voices.items() if "".join(row[i : i + 1]).strip()
-        ]:
+        spoken = [
+            {"speaker": name, "text": tidy(row[i])} for i, name in voices.items() if i < len(row) and row[i].strip()
+        ]
+        if spoken:
             yield from ((line, cells | each) for each in spoken)
         else:  # A row with no words is a total or a footnote, whose other cells mean something else.
             yield line, cells if cells.get("text") else {"text": "", "speaker": ""}
@@ -109,14 +102,13 @@ def _find_details(rows: Sequence[Sequence[str]], header: Header) -> dict[str, st
     for place, cell in enumerate(header.cells):
         if place not in header.places.values() and place not in header.voices and to_words(cell):
             values = {tidy(row[place]) for row in rows if place < len(row)} - {""}
-            details |= {to_words(cell): values.pop()} if len(values) == 1 else {}
+            if len(values) == 1:
+                details[to_words(cell)] = values.pop()
     return details
 
 
-def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str | None = None) -> list[Conversation]:
-    """One conversation for each value of the conversation column, or one called `name`."""
-    _check(header, rows[header.row][0], source)
-    records = list(_to_records(rows[header.row + 1 :], header))
+def _group(records: Sequence[_Record], header: Header, default: str) -> tuple[dict[str, list[_Record]], dict[str, str]]:
+    """Each conversation's records, and its family, by its name. A blank cell carries on from the one above."""
     # A column such as "participant" names a family only if each of its values has several speakers.
     pairs = {(cells.get("family"), cells.get("speaker")) for _, cells in records if cells.get("family")}
     families = Counter(family for family, _ in pairs)
@@ -125,28 +117,38 @@ def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str 
     family, visit, keys = "", "", []
     for _, cells in records:
         family, visit = cells.get("family") or family, cells.get("conversation") or visit
-        keys.append((family * has_families, visit))
+        keys.append((family if has_families else "", visit))
     # The family joins the name only where it is needed to tell conversations apart.
     by_family = len({(a.casefold(), b.casefold()) for a, b in keys}) > len({visit.casefold() for _, visit in keys})
-    groups: dict[str, list[tuple[int, dict[str, str]]]] = defaultdict(list)
+    groups: dict[str, list[_Record]] = defaultdict(list)
     names: dict[str, str] = {}
     family_of: dict[str, str] = {}
     for (family, visit), record in zip(keys, records, strict=True):
-        given = "/".join(filter(None, (family * by_family, visit))) or name or source.name
+        given = "/".join(filter(None, (family if by_family else "", visit))) or default
         given = names.setdefault(given.casefold(), given)
         groups[given].append(record)
         family_of[given] = family
+    return groups, family_of
+
+
+def read_rows(rows: Sequence[Row], header: Header, source: Source, *, name: str | None = None) -> list[Conversation]:
+    """One conversation for each value of the conversation column, or one called `name`."""
+    _check(header, rows[header.row][0], source)
+    records = list(_to_records(rows[header.row + 1 :], header))
+    groups, family_of = _group(records, header, name or source.name)
+    titles = [line for line, row in rows[: header.row] if "".join(row).strip()]
     cells_at = dict(rows)
     conversations: list[Conversation] = []
     for conversation, group in groups.items():
         draft = Draft(source, conversation)
-        for line, row in rows[: header.row] if not conversations else ():
-            if "".join(row).strip():
+        if not conversations:
+            for line in titles:
                 draft.notice("Skipped as a title, above the header", line)
         _add_rows(group, header, draft)
         _put_in_order(draft)
         details = _find_details([cells_at[line] for line, cells in group if cells.get("text")], header)
-        details |= {"family": family_of[conversation]} if family_of[conversation] else {}
+        if family_of[conversation]:
+            details["family"] = family_of[conversation]
         conversations.append(replace(draft.finish(), details=details))
     return conversations
 
@@ -179,6 +181,6 @@ def to_table(conversations: Sequence[Conversation]) -> Iterator[Sequence[Any]]:
     for conversation in conversations:
         for said, record in zip(conversation.utterances, to_records(conversation), strict=True):
             row = [record[column] for column in COLUMNS]
-            yield (
-                [*row, said.response.label if said.response and said.response.by_person else None] if judged else row
-            )
+            if judged:
+                row.append(said.response.label if said.response and said.response.by_person else None)
+            yield row

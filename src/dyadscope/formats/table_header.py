@@ -79,9 +79,8 @@ def find_header(rows: Sequence[Sequence[str]], columns: Mapping[str, str]) -> He
     best = None
     for row, cells in enumerate(rows[:SEARCHED_ROWS]):
         places = _find_places(cells, columns)
-        if (places or (not row and Header(row, cells, places, False).voices)) and (
-            best is None or len(places) > len(best.places)
-        ):
+        could_be = places or (row == 0 and Header(row, cells, places, milliseconds=False).voices)
+        if could_be and (best is None or len(places) > len(best.places)):
             unit = _UNIT.search(to_words(cells[places["start"]])) if "start" in places else None
-            best = Header(row, cells, places, bool(unit and unit[1] in ("ms", "msec", "milliseconds")))
+            best = Header(row, cells, places, milliseconds=bool(unit and unit[1] in ("ms", "msec", "milliseconds")))
     return best

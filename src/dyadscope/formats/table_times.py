@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from dyadscope.conversation.clock import parse_time
+from dyadscope.conversation.clock import DAY_MS, parse_time
 from dyadscope.formats.draft import Draft
 
 _BLANK = frozenset({"", "na", "n/a", "nan", "null", "none", "-", ".", "?", "#n/a"})
@@ -16,7 +16,6 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T]")
 _DATAVYU = re.compile(r"(\d+:\d\d:\d\d):(\d{3})")
 _MERIDIEM = re.compile(r"(\d\d?)(:\d\d)(:\d\d(?:[.,]\d+)?)? ?([ap])m", re.I)
 _GROUPED = re.compile(r"\d{1,3}([,.' ])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|\d{1,3}([' ])\d{3}(?:\2\d{3})*")
-_DAY_MS = 86_400_000
 
 Span = tuple[int | None, int | None]
 
@@ -52,7 +51,7 @@ def _find_scale(cells: Sequence[str], values: Sequence[float], starts: Sequence[
             return 1 / 60
     elif max(values) < 1000 and any(len(cell) > 6 for cell in cells) and 0 < step < 10:
         draft.notice("Times were read as Excel's fractions of a day")
-        return _DAY_MS / 1000
+        return DAY_MS / 1000
     elif step >= 200_000 and all(cell.isdecimal() for cell in cells):
         draft.notice("Times were read as milliseconds, since as seconds the turns would be minutes apart")
         return 0.001
@@ -68,9 +67,11 @@ def to_spans(
     for (start, end, duration), line in zip(cells, lines, strict=True):
         if not end and len(parts := re.split(r" ?(?:-->|–) ?| - |(?<=:\d\d)-", start)) == 2:
             start, end = parts
-        row = [_parse(cell, line, unread) if cell else None for cell in (start, end, duration)]
-        written += [cell for cell, value in zip((start, end), row, strict=False) if value is not None]
-        rows.append((row[0], row[0] + row[2] if row[1] is None and row[0] is not None and row[2] else row[1]))
+        begin, finish, length = (_parse(cell, line, unread) if cell else None for cell in (start, end, duration))
+        written += [cell for cell, value in ((start, begin), (end, finish)) if value is not None]
+        if finish is None and begin is not None and length:
+            finish = begin + length
+        rows.append((begin, finish))
     for cell, line in unread:
         if len(unread) > len(rows) / 50:
             problem = f'"{cell[:40]}" is not a time. Write seconds (65.5) or minutes and seconds (1:05.5).'

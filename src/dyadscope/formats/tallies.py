@@ -42,9 +42,11 @@ def to_row_key(record: Record, columns: Key) -> Key:
 def to_counts(sheet: Records, codes: dict[str, str]) -> dict[str, dict[str, float]]:
     """By conversation and code. `codes` gives the code of each column of counts. Blanks are zero, as on paper."""
     counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    long, names, name = find_count_column(sheet), dict[str, str](), ""
+    long = find_count_column(sheet)
+    names: dict[str, str] = {}
+    name = ""
     for record in sheet.rows:
-        name = to_row_key(record, ())[0] or name * bool(long)
+        name = to_row_key(record, ())[0] or (name if long else "")
         cells = {long: record.cells.get("code", "")} if long else codes
         if name.casefold() in ("total", "sum", "mean") or (counts and not name and "conversation" in sheet.columns):
             continue

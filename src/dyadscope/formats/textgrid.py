@@ -17,16 +17,24 @@ from dyadscope.formats.speakers import split_labels
 from dyadscope.formats.tiers import (
     CODE_TIER,
     CREDIT_TIER,
-    NOBODY,
     TierName,
     check_chosen,
     parse_tier_name,
     report_skipped,
+    to_tier_name,
 )
 
 _DECLARED = re.compile(r'intervals: size ?= ?(\d+)|^"IntervalTier"\n".*"\n.*\n.*\n(\d+)', re.M)
 
 Interval = tuple[int, int, str]
+
+
+def _to_intervals(tier: dict[str, Any]) -> list[Interval]:
+    return [
+        (round(float(start) * 1000), round(float(end) * 1000), tidy(label))
+        for start, end, label in tier["entries"]
+        if label
+    ]
 
 
 def _parse(source: Source, draft: Draft) -> list[tuple[str, list[Interval]]]:
@@ -40,17 +48,7 @@ def _parse(source: Source, draft: Draft) -> list[tuple[str, list[Interval]]]:
     for tier in tiers:
         if tier["class"] != "IntervalTier":
             report_skipped(tier["name"], len(tier["entries"]), draft)
-    return [
-        (
-            tier["name"],
-            [
-                (round(float(start) * 1000), round(float(end) * 1000), tidy(label))
-                for start, end, label in tier["entries"]
-                if label
-            ],
-        )
-        for tier in intervals
-    ]
+    return [(tier["name"], _to_intervals(tier)) for tier in intervals]
 
 
 def _labels_in(intervals: list[Interval], start: int, end: int) -> str:
@@ -72,17 +70,15 @@ def read_textgrid(source: Source) -> list[Conversation]:
             kind == "words" and TierName(speaker, "speech") not in by_name and (speaker or not voices)
         )
         if not (name in chosen if chosen else said_once):
-            report_skipped(name, len(intervals) * (kind not in ("code", "credit", "speaker")), draft)
+            if kind not in ("code", "credit", "speaker"):
+                report_skipped(name, len(intervals), draft)
             continue
         has_words = has_words or kind == "words"
         codes = by_name.get(TierName(speaker, "code")) or by_name.get(TierName("", "code"), [])
-        credits, names = (
-            by_name.get(TierName(speaker, "credit"), []),
-            by_name.get(TierName("", "speaker"), []),
-        )
-        spoken = (
-            [(speaker, text) for *_, text in intervals] if speaker else split_labels(text for *_, text in intervals)
-        )
+        credits = by_name.get(TierName(speaker, "credit"), [])
+        names = by_name.get(TierName("", "speaker"), [])
+        texts = [text for *_, text in intervals]
+        spoken = [(speaker, text) for text in texts] if speaker else split_labels(texts)
         for (start, end, _), (who, text) in zip(intervals, spoken, strict=True):
             code = from_credit(_labels_in(codes, start, end), _labels_in(credits, start, end)) if codes else None
             utterances.append(Utterance(who or _labels_in(names, start, end), text, start, end, code=code))
@@ -95,13 +91,25 @@ def to_textgrid(conversation: Conversation) -> str:
     """A tier per speaker and, where they have codes, a tier of codes and one of who gave them."""
     spans = to_tiers(conversation, "a TextGrid")
     length = max(tier[-1].end_ms for tier in spans.values()) / 1000
+
+    def to_tier(name: str, entries: list[tuple[float, float, str]]) -> dict[str, Any]:
+        return {"class": "IntervalTier", "name": name, "xmin": 0, "xmax": length, "entries": entries}
+
     tiers = []
-    for speaker, tier in spans.items():
-        rows = [(start / 1000, end / 1000, said.text, *to_code_cells(said)) for start, end, said in tier]
-        plain = speaker if parse_tier_name(speaker) == (speaker, "speech") else f"{NOBODY}@{speaker}"
-        for column, name in enumerate((plain or NOBODY, CODE_TIER.format(speaker), CREDIT_TIER.format(speaker)), 2):
-            entries = [(row[0], row[1], row[column]) for row in rows if row[column]]
-            if entries or column == 2:
-                tiers.append({"class": "IntervalTier", "name": name, "xmin": 0, "xmax": length, "entries": entries})
+    for speaker, own in spans.items():
+        speech, codes, credits = [], [], []
+        for start, end, said in own:
+            label, credit = to_code_cells(said)
+            if said.text:
+                speech.append((start / 1000, end / 1000, said.text))
+            if label:
+                codes.append((start / 1000, end / 1000, label))
+            if credit:
+                credits.append((start / 1000, end / 1000, credit))
+        tiers.append(to_tier(to_tier_name(speaker), speech))
+        if codes:
+            tiers.append(to_tier(CODE_TIER.format(speaker), codes))
+        if credits:
+            tiers.append(to_tier(CREDIT_TIER.format(speaker), credits))
     grid = {"xmin": 0, "xmax": length, "tiers": tiers}
     return str(textgrid_io.getTextgridAsStr(grid, "long_textgrid", True, None, None, None))

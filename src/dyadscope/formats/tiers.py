@@ -47,6 +47,13 @@ def parse_tier_name(name: str) -> TierName:
     return TierName(tidy(rest.replace("()", "")).strip(" -_.:\"'"), next(kind for kind in _KINDS if kind in found))
 
 
+def to_tier_name(speaker: str) -> str:
+    """A name for a speaker's tier that reads back as their speech, even if they are called "Notes"."""
+    if parse_tier_name(speaker) != TierName(speaker, "speech"):
+        return f"{NOBODY}@{speaker}"
+    return speaker or NOBODY
+
+
 def check_chosen(names: Iterable[str], draft: Draft) -> None:
     names = list(names)
     if missing := [name for name in draft.source.options.tiers if name not in names]:

@@ -8,14 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dyadscope.conversation import Conversation, Utterance
-from dyadscope.conversation.clock import to_clock
+from dyadscope.conversation.clock import DAY_MS, to_clock
 from dyadscope.conversation.notes import NOTE
 from dyadscope.formats.draft import Draft
 from dyadscope.formats.source import Source
 from dyadscope.formats.typed_lines import Line, to_lines
 
 _ZOOM_CHAT = re.compile(r"\d\d:\d\d:\d\d From .{1,80} to .{1,80}:", re.I)
-_DAY_MS = 86_400_000
 
 
 def _to_turns(lines: Sequence[Line], draft: Draft) -> Iterator[list[Line]]:
@@ -56,7 +55,7 @@ def add_typed(numbered: Iterable[tuple[int, str]], draft: Draft) -> None:
         speaker = first.label or speaker
         if start is not None and first.time_of_day:
             origin = start if origin is None else origin
-            start = (start - origin) % _DAY_MS
+            start = (start - origin) % DAY_MS
         text = " ".join(line.text for line in turn if line.text)
         draft.add(Utterance(speaker, text, start, first.end_ms, first.number))
 
@@ -71,16 +70,19 @@ def to_typed(conversation: Conversation) -> str:
     """A turn a line, with its times if it has any."""
 
     def stamp(ms: int) -> str:
-        return to_clock(ms - ms % 1000) + f".{ms % 1000:03}" * bool(ms % 1000)
+        fraction = ms % 1000
+        return to_clock(ms - fraction) + (f".{fraction:03}" if fraction else "")
 
     lines = []
     for said in conversation.utterances:
         times = " - ".join(stamp(ms) for ms in (said.start_ms, said.end_ms) if ms is not None)
-        lines.append(f"[{times}] " * (said.start_ms is not None) + to_caption(said) + "\n")
+        prefix = "" if said.start_ms is None else f"[{times}] "
+        lines.append(f"{prefix}{to_caption(said)}\n")
     return "".join(lines)
 
 
 def to_caption(said: Utterance, *, named: bool = True) -> str:
     """ "Mom: Good job! [UP]", for formats that have no place of their own for a speaker or a code."""
     code = f" [{said.code.label}]" if said.code else ""
-    return f"{said.speaker}: " * bool(said.speaker and named) + said.text + code
+    label = f"{said.speaker}: " if said.speaker and named else ""
+    return label + said.text + code

@@ -126,17 +126,18 @@ def _split_at_labels(line: Line, labels: set[str]) -> Iterator[Line]:
 
 def _drop_cast(lines: list[Line], first_detail: int | None, draft: Draft) -> list[Line]:
     """Among details such as the date, "Child: Sam, age 4" is no speech."""
-    cast = list(
-        takewhile(
-            lambda line: not line.label or (line.start_ms is None and _NAME.fullmatch(line.text[:60])), lines[:12]
-        )
-    )
+
+    def could_be_cast(line: Line) -> bool:
+        return not line.label or (line.start_ms is None and bool(_NAME.fullmatch(line.text[:60])))
+
+    top, rest = lines[:12], lines[12:]
+    cast = list(takewhile(could_be_cast, top))
     if first_detail is None or len(cast) == len(lines) or first_detail > lines[len(cast)].number:
         return lines
     dropped = [line for line in cast if role_from_label(line.label)]
     for line in dropped:
         draft.notice("Skipped as a detail or comment, not speech", line.number)
-    return [line for line in lines[:12] if line not in dropped] + lines[12:]
+    return [line for line in top if line not in dropped] + rest
 
 
 def to_lines(numbered: Iterable[tuple[int, str]], draft: Draft) -> list[Line]:
@@ -154,11 +155,8 @@ def to_lines(numbered: Iterable[tuple[int, str]], draft: Draft) -> list[Line]:
             lines.append(line)
             raws.append(raw)
     headings = sum(line.heading for line in lines)
-    if (
-        not _find_separated_labels(lines, raws)
-        and not headings
-        and 5 * sum(bool(line.label) for line in lines) < len(lines)
-    ):
+    separated = _find_separated_labels(lines, raws)
+    if not separated and not headings and 5 * sum(bool(line.label) for line in lines) < len(lines):
         _find_labels_above(lines)
     labels = find_labels(line.label for line in lines if not line.heading)
     under_headings = 2 * headings > sum(bool(line.label) for line in lines)

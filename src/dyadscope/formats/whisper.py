@@ -20,15 +20,17 @@ def to_ms(seconds: Any) -> int | None:
     return None if seconds is None or seconds != seconds else max(round(float(seconds) * 1000), 0)
 
 
+def _to_text(*words: dict[str, Any]) -> str:
+    return tidy(" ".join(word.get("word") or word.get("text") or "" for word in words))
+
+
 def _to_words(words: Sequence[dict[str, Any]]) -> tuple[Word, ...]:
     """A word with no time, such as a numeral, shares that of its neighbour."""
     timed: list[Word] = []
     waiting = ""
     for word in words:
-        text, start, end = (
-            tidy(word.get("word") or word.get("text") or ""),
-            *map(to_ms, map(word.get, ("start", "end"))),
-        )
+        text = _to_text(word)
+        start, end = to_ms(word.get("start")), to_ms(word.get("end"))
         sure = word.get("probability")  # WhisperX's "score" is about the time, not the word.
         if start is not None and end is not None:
             timed.append(Word(start, max(start, end), waiting + text, None if sure is None else float(sure)))
@@ -43,15 +45,15 @@ def _to_words(words: Sequence[dict[str, Any]]) -> tuple[Word, ...]:
 def _to_utterances(segment: dict[str, Any], number: int) -> Iterator[Utterance]:
     """A segment, split where its words change speaker. A word with no speaker goes with the one before."""
     words = segment.get("words") or []
-    spoken = tidy(" ".join(word.get("word") or word.get("text") or "" for word in words))
+    spoken = _to_text(*words)
     text = tidy(segment.get("text") or "") or spoken
     speaker = next((word["speaker"] for word in words if word.get("speaker")), None)
     whole = Utterance(
-        tidy(str(segment.get("speaker") or speaker or "")),
-        text,
-        to_ms(segment.get("start")),
-        to_ms(segment.get("end")),
-        number,
+        speaker=tidy(str(segment.get("speaker") or speaker or "")),
+        text=text,
+        start_ms=to_ms(segment.get("start")),
+        end_ms=to_ms(segment.get("end")),
+        line=number,
     )
     # Where someone corrected the text but not the words, the text is right.
     if "".join(filter(str.isalnum, spoken)) != "".join(filter(str.isalnum, text)) or not words:
@@ -65,8 +67,7 @@ def _to_utterances(segment: dict[str, Any], number: int) -> Iterator[Utterance]:
         run = [word for _, word in pairs]
         timed = _to_words(run)
         start, end = (timed[0].start_ms, max(word.end_ms for word in timed)) if timed else (None, None)
-        said = tidy(" ".join(word.get("word") or word.get("text") or "" for word in run))
-        yield Utterance(tidy(str(owner)), said, start, end, number, words=timed)
+        yield Utterance(tidy(str(owner)), _to_text(*run), start, end, number, words=timed)
 
 
 def _is_invented(segments: Sequence[dict[str, Any]], i: int) -> bool:

@@ -76,7 +76,8 @@ def read_word(source: Source) -> list[Conversation]:
         for part in map(_ELSEWHERE.fullmatch, source.archive.namelist())
         if part and re.search(rb"<w:t[ >]", source.archive.read(part.string))
     ]
-    notices += [Notice("Text that is struck through was not read")] * bool(struck)
+    if struck:
+        notices.append(Notice("Text that is struck through was not read"))
     header = find_header([cells for _, cells in rows], source.options.columns)
     if header and ((len(header.places) > 1 and "text" in header.places) or header.voices or source.options.columns):
         conversations = read_rows(rows, header, source)

@@ -19,6 +19,7 @@ from dyadscope.store import schema
 
 FILE = "study.sqlite"
 _WAIT_SECONDS = 20
+_PRAGMAS = ("foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY", "trusted_schema = OFF")
 
 
 class NotSavedError(InputError):
@@ -64,13 +65,15 @@ class Database:
         with self.reading() as connection:
             current = self._find_version(connection) == len(schema.MIGRATIONS)
         if not current:
-            with self.writing() as connection:
-                for statement in (
-                    each for step in schema.MIGRATIONS[self._find_version(connection) :] for each in step
-                ):
+            self._migrate()
+
+    def _migrate(self) -> None:
+        with self.writing() as connection:
+            for step in schema.MIGRATIONS[self._find_version(connection) :]:
+                for statement in step:
                     connection.execute(statement)
-                connection.execute(f"PRAGMA application_id = {schema.APPLICATION}")
-                connection.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+            connection.execute(f"PRAGMA application_id = {schema.APPLICATION}")
+            connection.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
 
     def _find_version(self, connection: sqlite3.Connection) -> int:
         ours, version, changes = (
@@ -90,12 +93,7 @@ class Database:
         try:
             with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as connection:
                 connection.row_factory = sqlite3.Row
-                for setting in (
-                    "foreign_keys = ON",
-                    "secure_delete = ON",
-                    "temp_store = MEMORY",
-                    "trusted_schema = OFF",
-                ):
+                for setting in _PRAGMAS:
                     connection.execute(f"PRAGMA {setting}")
                 yield connection
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):

@@ -72,21 +72,17 @@ def _from_row(row: Sequence[Any]) -> Utterance:
     _, speaker, text, start, end, line, label, coder, confidence, runner_up, more = row
     more = json.loads(more)
     code = Code(label, coder, confidence, runner_up, more.get("probabilities", {})) if label else None
-    response, words = (
-        "response" in more and Response(*more["response"]),
-        tuple(Word(*word) for word in more.get("words", ())),
-    )
     return Utterance(
-        speaker,
-        text,
-        start,
-        end,
-        line,
-        code,
-        response or None,
-        words,
-        more.get("about", ""),
-        tuple(more.get("marks", ())),
+        speaker=speaker,
+        text=text,
+        start_ms=start,
+        end_ms=end,
+        line=line,
+        code=code,
+        response=Response(*more["response"]) if "response" in more else None,
+        words=tuple(Word(*word) for word in more.get("words", ())),
+        about=more.get("about", ""),
+        marks=tuple(more.get("marks", ())),
     )
 
 
@@ -99,7 +95,8 @@ def find_row(connection: sqlite3.Connection, id: int) -> sqlite3.Row:
 
 def load(connection: sqlite3.Connection, id: int, revision: int | None = None) -> Document:
     row = find_row(connection, id)
-    number, details = row["revision"] if revision is None else revision, json.loads(row["details"])
+    number = row["revision"] if revision is None else revision
+    details = json.loads(row["details"])
     saved = connection.execute(
         "SELECT undo_to, state FROM revisions WHERE conversation = ? AND number = ?", [id, number]
     ).fetchone()
@@ -112,21 +109,24 @@ def load(connection: sqlite3.Connection, id: int, revision: int | None = None) -
     ).fetchall()
     state = json.loads(saved["state"])
     speakers = tuple(Speaker(name, role and Role(role), basis, pitch) for name, role, basis, pitch in state["speakers"])
-    notices = tuple(map(Notice, state["notices"]))
     conversation = Conversation(
-        row["name"],
-        speakers,
-        tuple(map(_from_row, units)),
-        None,
-        notices,
-        None,
-        state["length_ms"],
-        state["doubt"],
-        details,
+        name=row["name"],
+        speakers=speakers,
+        utterances=tuple(map(_from_row, units)),
+        notices=tuple(map(Notice, state["notices"])),
+        length_ms=state["length_ms"],
+        doubt=state["doubt"],
+        details=details,
     )
-    stretches, keys = tuple(Scored(**each) for each in state["stretches"]), tuple(unit[0] for unit in units)
     return Document(
-        id, number, conversation, keys, state["method"], stretches, tuple(state["children"]), saved["undo_to"]
+        id=id,
+        revision=number,
+        conversation=conversation,
+        keys=tuple(unit["key"] for unit in units),
+        method=state["method"],
+        stretches=tuple(Scored(**each) for each in state["stretches"]),
+        children=tuple(state["children"]),
+        undo_to=saved["undo_to"],
     )
 
 
@@ -177,7 +177,9 @@ def save(
 def find_changes(old: Document, new: Document) -> tuple[dict[float, Utterance], list[float]]:
     """The units that are new or different, and the keys of those that are gone."""
     before = dict(zip(old.keys, old.conversation.utterances, strict=True))
-    pairs = (
-        (key, before.pop(key, None), said) for key, said in zip(new.keys, new.conversation.utterances, strict=True)
-    )
-    return {key: said for key, was, said in pairs if was is not said and was != said}, list(before)
+    changed = {}
+    for key, said in zip(new.keys, new.conversation.utterances, strict=True):
+        was = before.pop(key, None)
+        if was is not said and was != said:
+            changed[key] = said
+    return changed, list(before)

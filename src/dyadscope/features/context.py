@@ -113,7 +113,8 @@ def to_context(lines: Sequence[Line]) -> Context:
     unmarked = find_unmarked(phrases)
     turns: dict[Role | None, list[int]] = {}
     replies = {line.speaker: _Reply() for line in lines}
-    floor, partners = None, _THERAPY if any(line.role is Role.CLIENT for line in lines) else _PLAY
+    floor = None
+    partners = _THERAPY if any(line.role is Role.CLIENT for line in lines) else _PLAY
     neighbours, features = [], []
     for i, (speaker, role, phrase) in enumerate(lines):
         partner = partners.get(role) if role else None

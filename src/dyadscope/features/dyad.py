@@ -57,13 +57,13 @@ def match_style(one: Sequence[Phrase], two: Sequence[Phrase]) -> Floats:
 
 def measure_turns(phrases: Sequence[Phrase], vectors: Floats, sides: Sequence[NDArray[np.intp]]) -> Floats:
     """Turn-taking and style matching. `sides` has each person's turns, and `vectors` are of unit length."""
-    sizes, values = np.array([len(phrase) for phrase in phrases]), []
+    sizes = np.array([len(phrase) for phrase in phrases])
+    values = []
     owners = {turn: side for side, turns in enumerate(sides) for turn in turns.tolist()}
     for side, turns in enumerate(sides):
         own = [phrases[turn] for turn in turns]
-        replies = [(one, two) for one, two in pairwise(sorted(owners)) if owners[two] == side != owners[one]] or [
-            (0, 0)
-        ]
+        replies = [(one, two) for one, two in pairwise(sorted(owners)) if owners[two] == side != owners[one]]
+        replies = replies or [(0, 0)]
         values += [
             np.log1p(len(turns)),
             np.log1p(sizes[turns].sum()),

@@ -51,7 +51,8 @@ def encode_documents(folder: Path, texts: Sequence[str], progress: Progress) -> 
     """The mean and SD of the last three layers, over windows that overlap by half."""
     tokenizer, model = load_encoder(folder)
     vectors = {}
-    for done, text in enumerate(distinct := dict.fromkeys(texts), 1):
+    distinct = dict.fromkeys(texts)
+    for done, text in enumerate(distinct, 1):
         windows = tokenizer(
             text, truncation=True, max_length=WINDOW, stride=WINDOW // 2, return_overflowing_tokens=True
         )

@@ -10,6 +10,7 @@ from dyadscope.speech.pitch import track_pitch
 from dyadscope.speech.spectrum import RATE, Floats, Samples, to_floats, to_mel
 
 _BANDS, _CEPSTRA = 32, 13
+_PITCH, _APERIODICITY, _POWER, _FIRST_BAND = range(4)
 _BLOCK = 5 * RATE
 _VOICING = 0.35  # Lenient, since old tapes are noisy.
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -27,7 +28,8 @@ class Voice(NamedTuple):
 def to_pieces(clips: Sequence[Samples], size: int) -> Iterator[Samples]:
     """Even pieces of at most `size` samples, and at least a tenth of a second."""
     for clip in clips:
-        yield from np.array_split(clip, -(-len(clip) // size)) if len(clip) >= RATE // 10 else ()
+        if len(clip) >= RATE // 10:
+            yield from np.array_split(clip, -(-len(clip) // size))
 
 
 def _to_frames(piece: Samples) -> Floats:
@@ -47,13 +49,17 @@ def _summarise(tracks: Floats) -> Floats:
 
 
 def describe_prosody(clips: Sequence[Samples]) -> Floats:
-    frames = np.vstack([np.zeros((1, 3 + _BANDS), np.float32), *map(_to_frames, to_pieces(clips, _BLOCK))])
-    frames = frames[frames[:, 2] >= frames[:, 2].max() * 1e-7]  # A dropout is no part of the voice.
-    pitches, power, bands = frames[:, 0], frames[:, 2] + 1e-10, frames[:, 3:] + 1e-10
-    voiced, usual = pitches > 0, np.quantile(power, 0.9)
-    logs, shares = np.log(bands / usual + 1e-5), bands / bands.sum(axis=1, keepdims=True)
+    frames = np.vstack([np.zeros((1, _FIRST_BAND + _BANDS), np.float32), *map(_to_frames, to_pieces(clips, _BLOCK))])
+    frames = frames[frames[:, _POWER] >= frames[:, _POWER].max() * 1e-7]  # A dropout is no part of the voice.
+    pitches = frames[:, _PITCH]
+    power = frames[:, _POWER] + 1e-10
+    bands = frames[:, _FIRST_BAND:] + 1e-10
+    voiced = pitches > 0
+    usual = np.quantile(power, 0.9)
+    logs = np.log(bands / usual + 1e-5)
+    shares = bands / bands.sum(axis=1, keepdims=True)
     places = np.linspace(0, 1, _BANDS, dtype=np.float32)
-    shape = [np.log(power / usual + 1e-5), frames[:, 1], shares @ places, logs @ (places - 0.5) / 8]
+    shape = [np.log(power / usual + 1e-5), frames[:, _APERIODICITY], shares @ places, logs @ (places - 0.5) / 8]
     tracks = np.column_stack(
         [*shape, fft.dct(logs, norm="ortho")[:, 1 : _CEPSTRA + 1], logs.reshape(len(logs), 8, -1).mean(2)]
     )
@@ -71,11 +77,12 @@ def describe_voice(clips: Sequence[Samples], words: int, gain: float) -> Voice:
     if not pieces:
         return Voice(None, None, None, None)
     pitches = np.concatenate([track_pitch(piece)[0] for piece in pieces])
-    size, energy = sum(map(len, pieces)), sum(float(np.square(to_floats(piece)).sum()) for piece in pieces)
+    size = sum(map(len, pieces))
+    energy = sum(float(np.square(to_floats(piece)).sum()) for piece in pieces)
     low, middle, high = np.quantile(pitches[pitches > 0], (0.1, 0.5, 0.9)) if (pitches > 0).sum() >= 20 else (0, 0, 0)
     return Voice(
-        round(float(middle)) if middle else None,
-        round(float(12 * np.log2(high / low)), 1) if middle else None,
-        round(float(10 * np.log10(energy / size / gain**2)), 1) if energy else None,
-        round(words * 60 * RATE / size),
+        pitch_hz=round(float(middle)) if middle else None,
+        pitch_range_semitones=round(float(12 * np.log2(high / low)), 1) if middle else None,
+        loudness_db=round(float(10 * np.log10(energy / size / gain**2)), 1) if energy else None,
+        words_per_minute=round(words * 60 * RATE / size),
     )

@@ -48,5 +48,6 @@ class SentenceEncoder:
 
         batches = list(to_batches([len(each) for each in ids]))
         np.random.default_rng(0).shuffle(batches)  # So that the time left can be told from the time spent.
-        vectors = np.concatenate((Workers(THREADS) if quietly else self.workers).map("Reading the words", run, batches))
+        workers = Workers(THREADS) if quietly else self.workers
+        vectors = np.concatenate(workers.map("Reading the words", run, batches))
         return vectors[np.argsort(np.concatenate(batches))[[rows[text] for text in texts]]]

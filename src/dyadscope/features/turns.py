@@ -1,6 +1,7 @@
 """Describes each line of a conversation, in context, for a coder of any scheme."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,8 @@ def _measure(conversation: Conversation, meanings: Floats, context: bool) -> Flo
     own = np.column_stack([sizes / 2, sizes < 1.2, sizes > 3.3, marks]).astype(np.float32)
     if not context:
         return own
-    topics, speakers = [to_content(phrase).topic for phrase in phrases], [each.speaker for each in said]
+    topics = [to_content(phrase).topic for phrase in phrases]
+    speakers = [each.speaker for each in said]
     directions = meanings - meanings.mean(axis=0)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-6
     return np.column_stack(
@@ -75,13 +77,17 @@ def describe_lines(
     """A row for every utterance, in order. `read_acts` gives vectors that tell a question from a command, and so on."""
     texts = [said.text for each in conversations for said in each.utterances]
     phrases = [to_phrase(text) for text in texts]
-    views, acts, start, rows = encoder.encode(texts), read_acts(phrases), 0, []
-    for conversation in conversations:
-        own = views[start : (start := start + len(conversation.utterances))]
-        blocks = [*own.swapaxes(0, 1), acts[start - len(own) : start], _measure(conversation, own[:, 0], context)]
+    views = encoder.encode(texts)
+    acts = read_acts(phrases)
+    edges = accumulate((len(each.utterances) for each in conversations), initial=0)
+    rows = []
+    for conversation, (start, stop) in zip(conversations, pairwise(edges), strict=True):
+        own = views[start:stop]
+        meanings = own[:, 0]
+        blocks = [*own.swapaxes(0, 1), acts[start:stop], _measure(conversation, meanings, context)]
         if context:
-            around = np.mean([_shift(own[:, 0], steps) for steps in _AROUND], axis=0)
-            blocks += [_shift(own[:, 0], -1), _shift(own[:, 0], 1), around]
+            around = np.mean([_shift(meanings, steps) for steps in _AROUND], axis=0)
+            blocks += [_shift(meanings, -1), _shift(meanings, 1), around]
         rows.append(np.hstack(blocks))
     weights = (*_VIEW_WEIGHTS, 0.7, 0.7, 0.4, 0.4, 0.45)
     parts = tuple(Part(block.shape[1], weight) for block, weight in zip(blocks, weights, strict=False))

@@ -67,7 +67,8 @@ def train_glove(texts: Iterable[Words], seed: int) -> dict[str, Floats]:
     for _ in range(_GLOVE_STEPS):
         own, other = sides
         fitted = np.einsum("ij,ij->i", own[rows, :-1], other[columns, :-1]) + own[rows, -1] + other[columns, -1]
-        counts.data, partners = weights * (fitted - logs), sides.copy()
+        counts.data = weights * (fitted - logs)
+        partners = sides.copy()
         partners[:, :, -1] = 1
         slopes = np.stack([counts @ partners[1], counts.T @ partners[0]])
         squares += slopes**2

@@ -14,7 +14,8 @@ from dyadscope.models.graph import Graph, floats
 
 def convert_bert(source: Path, folder: Path) -> None:
     """The graph takes a batch of token numbers with no padding, and gives the states at three depths."""
-    weights, config = load_file(source / "model.safetensors"), json.loads((source / "config.json").read_bytes())
+    weights = load_file(source / "model.safetensors")
+    config = json.loads((source / "config.json").read_bytes())
     graph = Graph()
 
     def linear(values: str, name: str) -> str:

@@ -172,7 +172,7 @@ class Library:
         given = Path(name).expanduser()
         if (given / "model.bin").is_file():
             return given
-        if shards := sorted(given.glob("model*.safetensors")) if given.is_dir() else []:
+        if given.is_dir() and (shards := sorted(given.glob("model*.safetensors"))):
             with shards[-1].open("rb") as file:
                 entry = Entry(given.resolve().name, hashlib.file_digest(file, "sha256").hexdigest(), "", "")
             return self._get(entry, lambda _, __, folder: _convert_whisper(given, folder), download=False)

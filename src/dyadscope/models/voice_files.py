@@ -47,7 +47,9 @@ def _read_weights(wheel: Path) -> dict[str, NDArray[np.float32]]:
 
 
 def convert_voices(wheel: Path, folder: Path) -> None:
-    weights, graph, states = _read_weights(wheel), Graph(), "mel"
+    weights = _read_weights(wheel)
+    graph = Graph()
+    states = "mel"
 
     def gates(name: str) -> NDArray[np.float32]:
         """torch orders the gates i, f, c, o; ONNX wants i, o, f, c."""
@@ -59,7 +61,8 @@ def convert_voices(wheel: Path, folder: Path) -> None:
             gates(f"lstm.{kind}_{side}_l{layer}") for kind in ("weight", "bias") for side in ("ih", "hh")
         )
         every = graph.add("LSTM", states, inputs, hidden, np.hstack(biases), "lengths", hidden_size=_WIDTH)
-        graph.nodes[-1].output.append(last := f"last_{layer}")
+        last = f"last_{layer}"
+        graph.nodes[-1].output.append(last)
         states = graph.add("Squeeze", every, np.array([1], np.int64))
     linear = graph.add("Add", graph.add("MatMul", last, weights["linear.weight"].T), weights["linear.bias"])
     lengths = helper.make_tensor_value_info("lengths", onnx.TensorProto.INT32, ["batch"])

@@ -100,9 +100,11 @@ def _to_back(get: Weights, config: dict[str, Any]) -> onnx.ModelProto:
 def _to_step(get: Weights, config: dict[str, Any], timing_heads: Sequence[Sequence[int]]) -> onnx.ModelProto:
     graph, table = _Whisper(get), get("decoder.embed_tokens.weight")
     positions = graph.add("Gather", get("decoder.embed_positions.weight"), "positions")
-    states, kept, timing = graph.add("Add", graph.look_up(table, "tokens"), positions), [], []
+    states = graph.add("Add", graph.look_up(table, "tokens"), positions)
+    kept, timing = [], []
     for number in range(config["decoder_layers"]):
-        layer, keys, values = f"decoder.layers.{number}", 2 * number, 2 * number + 1
+        layer = f"decoder.layers.{number}"
+        keys, values = 2 * number, 2 * number + 1
         normal = graph.norm(states, f"{layer}.self_attn_layer_norm")
         for part, order, index, axis in (("k", _KEYS_BY_HEAD, keys, 3), ("v", _BY_HEAD, values, 2)):
             new = graph.split(graph.linear(normal, f"{layer}.self_attn.{part}_proj"), order)

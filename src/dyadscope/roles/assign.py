@@ -36,7 +36,8 @@ def choose_parts(scores: Scores) -> dict[str, str]:
         }
         choices += [(0.0, free | dict(zip(pair, parts, strict=False))) for pair in permutations(sorted(keen), 2)]
         choices.append((_MISSING_PART, free))
-    return max(choices, key=lambda choice: choice[0] + sum(scores[name][part] for name, part in choice[1].items()))[1]
+    _, best = max(choices, key=lambda choice: choice[0] + sum(scores[name][part] for name, part in choice[1].items()))
+    return best
 
 
 def is_play(texts: list[str], top_hz: float) -> bool:

@@ -1,7 +1,7 @@
 """Finds speech, and changes of voice, with pyannote's segmentation model.
 
 The model hears ten seconds at a time and tells up to three voices apart in them, overlap included. Which voice
-is which across windows is left to `voices`.
+is which across windows is left to `diarization`.
 """
 
 from collections.abc import Iterator

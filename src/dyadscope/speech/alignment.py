@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Opcodes
 
 from dyadscope.conversation import Conversation, InputError, Notice, Speaker, Word
 from dyadscope.conversation.clock import to_clock
@@ -21,6 +22,28 @@ def _plain(word: str) -> str:
     return "".join(filter(str.isalnum, word.casefold()))
 
 
+def _find_edges(partners: Mapping[int, Word], count: int, length_ms: int | None) -> list[int]:
+    """The start and end of each of `count` typed words. Those with no partner share the time between neighbours."""
+    first, last = min(partners), max(partners)
+    places = [0, *(edge for i in partners for edge in (2 * i + 1, 2 * i + 2)), 2 * count + 1]
+    times = [
+        max(partners[first].start_ms - _WORD_MS * first, 0),
+        *(ms for word in partners.values() for ms in (word.start_ms, word.end_ms)),
+        partners[last].end_ms + _WORD_MS * (count - 1 - last),
+    ]
+    in_order = np.minimum(np.maximum.accumulate(times), length_ms or math.inf)
+    edges: list[int] = np.interp(np.arange(1, 2 * count + 1), places, in_order).astype(int).tolist()
+    return edges
+
+
+def _list_untyped(steps: Opcodes, heard: Sequence[Word]) -> list[str]:
+    return [
+        f"{to_clock(heard[step.dest_start].start_ms)} to {to_clock(heard[step.dest_end - 1].start_ms)}"
+        for step in steps
+        if step.tag == "insert" and step.dest_end - step.dest_start > _LONGEST_MISMATCH
+    ]
+
+
 def align(typed: Conversation, heard: Conversation) -> Conversation:
     """The typed speakers stand. A transcript that names none gets the recording's."""
     spoken = [
@@ -31,9 +54,8 @@ def align(typed: Conversation, heard: Conversation) -> Conversation:
     ]
     recognised = [(said.speaker, word) for said in heard.utterances for word in said.words if _plain(word.text)]
     steps = Levenshtein.opcodes([_plain(word) for _, word in spoken], [_plain(word.text) for _, word in recognised])
-    if sum(step.src_end - step.src_start for step in steps if step.tag == "equal") < max(
-        _LEAST_MATCHED * len(spoken), 1
-    ):
+    matched = sum(step.src_end - step.src_start for step in steps if step.tag == "equal")
+    if matched < max(_LEAST_MATCHED * len(spoken), 1):
         raise InputError(
             f"few of its words are heard in {heard.source}. Check that they belong together.", file=typed.source
         )
@@ -43,31 +65,17 @@ def align(typed: Conversation, heard: Conversation) -> Conversation:
         if step.tag in ("equal", "replace")
         for i in range(step.src_end - step.src_start)
     }
-    # Words that the recogniser missed share the time between their neighbours.
-    first, last = min(partners), max(partners)
-    places = [0, *(edge for i in partners for edge in (2 * i + 1, 2 * i + 2)), 2 * len(spoken) + 1]
-    times = [
-        max(partners[first][1].start_ms - _WORD_MS * first, 0),
-        *(ms for _, word in partners.values() for ms in (word.start_ms, word.end_ms)),
-        partners[last][1].end_ms + _WORD_MS * (len(spoken) - 1 - last),
-    ]
-    edges = (
-        np.interp(
-            np.arange(1, 2 * len(spoken) + 1),
-            places,
-            np.minimum(np.maximum.accumulate(times), heard.length_ms or math.inf),
-        )
-        .astype(int)
-        .tolist()
-    )
+    edges = _find_edges({i: word for i, (_, word) in partners.items()}, len(spoken), heard.length_ms)
     words: list[list[Word]] = [[] for _ in typed.utterances]
     voices = [Counter[str]() for _ in typed.utterances]
     for i, (line, text) in enumerate(spoken):
         voice, partner = partners.get(i, ("", None))
         words[line].append(Word(edges[2 * i], edges[2 * i + 1], text, rise=partner.rise if partner else None))
-        voices[line].update([voice] * bool(voice))
+        if voice:
+            voices[line][voice] += 1
 
-    named, utterances = any(speaker.name for speaker in typed.speakers), []
+    named = any(speaker.name for speaker in typed.speakers)
+    utterances = []
     for said, own, votes in zip(typed.utterances, words, voices, strict=True):
         speaker = said.speaker if named or not votes else votes.most_common(1)[0][0]
         start, end = (own[0].start_ms, own[-1].end_ms) if own else (None, None)
@@ -76,15 +84,13 @@ def align(typed: Conversation, heard: Conversation) -> Conversation:
     guessed = tuple(
         said.line or 0 for said, own, votes in zip(typed.utterances, words, voices, strict=True) if own and not votes
     )
-    untyped = [
-        f"{to_clock(recognised[step.dest_start][1].start_ms)} to {to_clock(recognised[step.dest_end - 1][1].end_ms)}"
-        for step in steps
-        if step.tag == "insert" and step.dest_end - step.dest_start > _LONGEST_MISMATCH
-    ]
+    untyped = _list_untyped(steps, [word for _, word in recognised])
     unheard = any(step.tag == "delete" and step.src_end - step.src_start > _LONGEST_MISMATCH for step in steps)
     notices = [*typed.notices, *(heard.notices if not named else ())]
-    notices += [Notice("Not heard, so timed by the lines around it", guessed)] * bool(guessed)
-    notices += [Notice(f"Heard but not typed, so left out: {', '.join(untyped)}")] * bool(untyped)
+    if guessed:
+        notices.append(Notice("Not heard, so timed by the lines around it", guessed))
+    if untyped:
+        notices.append(Notice(f"Heard but not typed, so left out: {', '.join(untyped)}"))
     return replace(
         heard,
         speakers=tuple(known.get(name, Speaker(name)) for name in dict.fromkeys(said.speaker for said in utterances)),

@@ -95,17 +95,22 @@ class _Decoder:
                 failures += 1
 
     def _pieces(self) -> Iterator[Samples]:
-        resampler, layout, setup, heard = None, None, None, 0.0
+        resampler = layout = last_setup = None
+        heard = 0.0
         origin = (self.container.start_time or 0) / 1000
         for frame in self._frames():
             layout = layout or frame.layout
-            if setup != (setup := (frame.format.name, frame.layout.name, frame.rate)):
+            setup = (frame.format.name, frame.layout.name, frame.rate)
+            if setup != last_setup:
                 resampler = av.AudioResampler("s16", layout, RATE)
+                last_setup = setup
             gap = 0 if frame.time is None else frame.time * 1000 - origin - heard
             self._check_length(heard + max(gap, 0))
             if gap > _LEAST_GAP_MS:
-                self.lost += [Span(round(heard), round(heard + gap))] if heard else []
-                for start in range(0, silent := round(gap * PER_MS), _BLOCK):
+                if heard:
+                    self.lost.append(Span(round(heard), round(heard + gap)))
+                silent = round(gap * PER_MS)
+                for start in range(0, silent, _BLOCK):
                     yield np.zeros((min(_BLOCK, silent - start), layout.nb_channels), np.int16)
                 heard += gap
             heard += frame.samples * 1000 / frame.rate
@@ -146,7 +151,9 @@ def find_length(path: Path) -> int:
 
 
 def decode(path: Path, progress: Progress) -> Recording:
-    decoder, mix, levels = _Decoder(path), bytearray(), []
+    decoder = _Decoder(path)
+    mix = bytearray()
+    levels = []
     step = LEVEL_MS * PER_MS
     for block in decoder:
         sound = np.asfortranarray(block, dtype=np.float32)

@@ -91,9 +91,8 @@ class _Groups:
         while len(groups) > 1:
             pairs = combinations(range(len(groups)), 2)
             likeness, one, two = max((self.likeness(groups[i], groups[j]), i, j) for i, j in pairs)
-            if len(groups) <= fewest or likeness < limit(
-                len(groups), min(self.samples.lengths_ms[groups[i]].sum() for i in (one, two))
-            ):
+            shorter_ms = min(self.samples.lengths_ms[groups[i]].sum() for i in (one, two))
+            if len(groups) <= fewest or likeness < limit(len(groups), shorter_ms):
                 return groups, likeness
             groups[one] = np.append(groups[one], groups.pop(two))
         return groups, 0.0

@@ -57,7 +57,8 @@ def _label(
             short[segment.local].append(span)
     joined = {local: group for local, group in short.items() if len(group) > 1}
     groups = [[span] for span in spans] + list(joined.values())
-    vectors, lengths = embed(recording, groups, model, workers), np.array([_length(*group) for group in groups])
+    vectors = embed(recording, groups, model, workers)
+    lengths = np.array([_length(*group) for group in groups])
     local = np.array([segment.local for segment in segments] + list(joined))
     usable = np.array([bool(segment.clean) for segment in segments] + [True] * len(joined))
     chosen = np.flatnonzero(usable & (lengths >= _LONG_MS * 0.7))
@@ -117,7 +118,9 @@ def diarize(
         turns += [Turn(segment.span, voice, channel) for segment, voice in zip(own, voices, strict=True)]
         is_clear = is_clear and clear
     turns.sort(key=lambda turn: turn.span)
-    numbers = {voice: number for number, voice in enumerate(dict.fromkeys(turn[1:] for turn in turns))}
+    numbers = {
+        voice: number for number, voice in enumerate(dict.fromkeys((turn.voice, turn.channel) for turn in turns))
+    }
     by_sound = {number: centres[voice] for (voice, channel), number in numbers.items() if channel is None}
     return Diarization(_join(turns, numbers), is_clear, by_sound)
 

@@ -60,7 +60,8 @@ def _split_long(clip: Clip, recording: Recording) -> Iterator[Clip]:
 def to_clips(turns: Sequence[Turn], recording: Recording) -> list[Clip]:
     tracks: dict[int | None, list[Clip]] = {}
     for turn in turns:
-        clips, (start, end) = tracks.setdefault(turn.channel, []), turn.span
+        clips = tracks.setdefault(turn.channel, [])
+        start, end = turn.span
         padded = Span(max(start - _PAD_MS, 0), min(end + _PAD_MS, recording.length_ms))
         last = clips[-1] if clips else None
         if last and padded.start_ms < last.span.end_ms:
@@ -70,7 +71,8 @@ def to_clips(turns: Sequence[Turn], recording: Recording) -> list[Clip]:
                 clips[-1] = Clip(Span(last.span.start_ms, max(last.span.end_ms, padded.end_ms)), (*last.turns, turn))
                 continue
             middle = max((spoken_until + start) // 2, last.span.start_ms + 1)
-            clips[-1], padded = last._replace(span=Span(last.span.start_ms, middle)), Span(middle, padded.end_ms)
+            clips[-1] = last._replace(span=Span(last.span.start_ms, middle))
+            padded = Span(middle, padded.end_ms)
         if padded.end_ms > padded.start_ms:
             clips.append(Clip(padded, (turn,)))
     return [part for clips in tracks.values() for clip in clips for part in _split_long(clip, recording)]
@@ -97,9 +99,8 @@ def unpack(words: Sequence[Word], clips: Sequence[Clip]) -> list[list[Word]]:
     owners = attribute(words, ((Span(*edges), i) for i, edges in enumerate(pairwise(offsets))))
     for word, i in zip(words, owners, strict=True):
         low, high = clips[i].spoken
-        found[i].append(
-            replace(word, start_ms=min(max(clips[i].span.start_ms + word.start_ms - offsets[i], low), high))
-        )
+        start = clips[i].span.start_ms + word.start_ms - offsets[i]
+        found[i].append(replace(word, start_ms=min(max(start, low), high)))
     return [_fill(own, clip.spoken) for clip, own in zip(clips, found, strict=True)]
 
 

@@ -33,7 +33,19 @@ _POOR_VOICES = "The voices separate poorly, so some lines may be given to the wr
 
 
 def _list_times(spans: Sequence[Span]) -> str:
-    return ", ".join(f"{to_clock(start)} to {to_clock(end)}" for start, end in spans[:8]) + ", ..." * (len(spans) > 8)
+    shown = ", ".join(f"{to_clock(start)} to {to_clock(end)}" for start, end in spans[:8])
+    return f"{shown}, ..." if len(spans) > 8 else shown
+
+
+def _list_doubts(recording: Recording, diarization: Diarization) -> list[str]:
+    doubts = []
+    if not diarization.is_clear:
+        doubts.append(_POOR_VOICES)
+    if recording.lost:
+        doubts.append(f"Part of the file can't be decoded: {_list_times(recording.lost)}")
+    if recording.is_clipped:
+        doubts.append(_CLIPPED)
+    return doubts
 
 
 def _with_rise(said: Utterance, recording: Recording) -> Utterance:
@@ -64,7 +76,10 @@ class Transcriber:
         progress: Progress,
         is_play: Callable[[list[str], float], bool],
     ) -> None:
-        self.library, self.model, self.terms, self.progress = library, model, terms, progress
+        self.library = library
+        self.model = model
+        self.terms = terms
+        self.progress = progress
         self.is_play = is_play
         self.cores = THREADS
 
@@ -82,7 +97,9 @@ class Transcriber:
         sounds: Sequence[Samples] = [recording.cut(clip.span) for clip in clips]
         if clips[0].turns[0].channel is not None:
             sounds = cut_channels(recording.path, [(clip.turns[0].channel or 0, clip.span) for clip in clips])
-        windows, recogniser, ticks = pack(clips, by_voice=by_voice), self.recogniser, count(1)
+        windows = pack(clips, by_voice=by_voice)
+        recogniser = self.recogniser  # Loaded now, so that its download comes before the progress bar.
+        ticks = count(1)
 
         def tick() -> None:
             self.progress("Writing down the words", next(ticks), 2 * len(windows))
@@ -106,14 +123,15 @@ class Transcriber:
         """Also says whether it is play. If a voice could be a child's, the words of the first window decide."""
         clips = sorted(to_clips(turns, recording), key=lambda clip: clip.span)
         spans = ([turn.span for turn in turns if turn.voice == voice] for voice in {turn.voice for turn in turns})
-        if (top_hz := max(_find_pitch(own, recording) or _LOWEST_CHILD_HZ for own in spans)) < _LOWEST_CHILD_HZ:
-            return self._recognise(clips, recording, False), False
+        top_hz = max(_find_pitch(own, recording) or _LOWEST_CHILD_HZ for own in spans)
+        if top_hz < _LOWEST_CHILD_HZ:
+            return self._recognise(clips, recording, by_voice=False), False
         first = pack(clips, by_voice=False)[0]
-        heard = self._recognise([clips[i] for i in first], recording, False)
+        heard = self._recognise([clips[i] for i in first], recording, by_voice=False)
         if self.is_play([" ".join(word.text for word in words) for _, words in heard], top_hz):
-            return self._recognise(clips, recording, True), True
+            return self._recognise(clips, recording, by_voice=True), True
         rest = [clip for i, clip in enumerate(clips) if i not in first]
-        return heard + (self._recognise(rest, recording, False) if rest else []), False
+        return heard + (self._recognise(rest, recording, by_voice=False) if rest else []), False
 
     def _hear_all(self, turns: Sequence[Turn], recording: Recording) -> list[tuple[Clip, list[Word]]]:
         """Whisper sometimes stops early or skips ahead. What it passed over gets a second hearing."""
@@ -150,26 +168,26 @@ class Transcriber:
         invented = [Span(said.start_ms or 0, said.end_ms or 0) for said in sentences if is_invented(said)]
         missed = sorted(clip.span for clip, words in heard if not words and clip.room_ms > _MISSED_MS)
         names = dict.fromkeys(said.speaker for said in kept)
-        damage = f"Part of the file can't be decoded: {_list_times(recording.lost)}" * bool(recording.lost)
-        doubts = [_POOR_VOICES * (not diarization.is_clear), damage, _CLIPPED * recording.is_clipped]
-        notices = [
-            *doubts,
-            f"Only {len(names)} of the {speakers} voices said any words" * (len(names) < (speakers or 0)),
-            f"Left out as words that Whisper made of noise: {_list_times(invented)}" * bool(invented),
-            f"There is a voice, but no words could be made out, at {_list_times(missed)}" * bool(missed),
-        ]
+        doubts = _list_doubts(recording, diarization)
+        notices = list(doubts)
+        if len(names) < (speakers or 0):
+            notices.append(f"Only {len(names)} of the {speakers} voices said any words")
+        if invented:
+            notices.append(f"Left out as words that Whisper made of noise: {_list_times(invented)}")
+        if missed:
+            notices.append(f"There is a voice, but no words could be made out, at {_list_times(missed)}")
         return Conversation(
-            name,
-            tuple(_to_speaker(each, kept, recording) for each in names),
-            tuple(replace(said, line=line) for line, said in enumerate(kept, 1)),
-            path,
-            tuple(Notice(text) for text in notices if text),
+            name=name,
+            speakers=tuple(_to_speaker(each, kept, recording) for each in names),
+            utterances=tuple(replace(said, line=line) for line, said in enumerate(kept, 1)),
+            source=path,
+            notices=tuple(map(Notice, notices)),
             length_ms=recording.length_ms,
-            doubt=next(filter(None, doubts), ""),
+            doubt=doubts[0] if doubts else "",
         )
 
 
 def _no_speech(recording: Recording) -> InputError:
-    damage = f" Part of it can't be decoded: {_list_times(recording.lost)}." * bool(recording.lost)
+    damage = f" Part of it can't be decoded: {_list_times(recording.lost)}." if recording.lost else ""
     problem = f"no speech was found in its {to_clock(recording.length_ms)}, only noise or music.{damage}"
     return InputError(f"{problem} Check that it is the right file.", file=recording.path)

@@ -54,25 +54,23 @@ class Recogniser:
     def __init__(self, folder: Path, *, cores: int, terms: Sequence[str] = ()) -> None:
         self.engine = _open(folder, cores)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.terms = f" {', '.join(terms)}." * bool(terms)
+        self.terms = f" {', '.join(terms)}." if terms else ""
 
     def _to_prompt(self, hint: str) -> Prompt:
         def special(name: str) -> int:
             return int(self.tokenizer.token_to_id(f"<|{name}|>") or 0)
 
-        task = ("en", "transcribe") * (special("endoftext") != _ENGLISH_ONLY_END)
+        task = () if special("endoftext") == _ENGLISH_ONLY_END else ("en", "transcribe")
         start = [special(name) for name in ("startoftranscript", *task, "notimestamps")]
-        before = [special("startofprev")] * bool(hint) + self.tokenizer.encode(hint, add_special_tokens=False).ids[
-            -200:
-        ]
+        hint_tokens = self.tokenizer.encode(hint, add_special_tokens=False).ids[-200:]
+        before = [special("startofprev"), *hint_tokens] if hint else []
         # The token for no speech has had two names, but one place.
-        return Prompt(before, start, special("endoftext"), start[-1] - 1)
+        return Prompt(hint=before, start=start, end=special("endoftext"), no_speech=start[-1] - 1)
 
     def _looks_wrong(self, decoded: Decoded) -> bool:
         text = self.tokenizer.decode(decoded.tokens)
-        loops = (
-            len(text) > _MOST_COMPRESSION * len(zlib.compress(text.encode())) or len(decoded.tokens) >= MOST_TOKENS - 1
-        )
+        repetitive = len(text) > _MOST_COMPRESSION * len(zlib.compress(text.encode()))
+        loops = repetitive or len(decoded.tokens) >= MOST_TOKENS - 1
         return loops or _to_score(decoded) < _LEAST_LOG_PROBABILITY or bool(_UNPUNCTUATED.search(text))
 
     def _to_words(self, decoded: Decoded) -> list[Word]:
@@ -91,12 +89,13 @@ class Recogniser:
     def hear(self, sounds: Sequence[Floats], tick: Callable[[], None]) -> list[list[Word]]:
         """Each window's words, timed from its start. `tick` is called as each is encoded."""
         heard = []
-        for sound, decoded in zip(
-            sounds, self.engine.decode(sounds, self._to_prompt(self.terms), tick, False), strict=True
-        ):
+        windows = self.engine.decode(sounds, self._to_prompt(self.terms), tick, carefully=False)
+        for sound, decoded in zip(sounds, windows, strict=True):
             is_noise = _is_noise(decoded)
             if not is_noise and self._looks_wrong(decoded):
-                (again,) = self.engine.decode([sound], self._to_prompt(self.terms + _STYLE), lambda: None, True)
+                (again,) = self.engine.decode(
+                    [sound], self._to_prompt(self.terms + _STYLE), lambda: None, carefully=True
+                )
                 decoded = again if again.tokens and not self._looks_wrong(again) else decoded
             heard.append([] if is_noise else self._to_words(decoded))
         return heard

@@ -36,7 +36,8 @@ def _fit_pitch(spans: Sequence[Span], owners: Sequence[int], voices: int, record
 def check_sentences(
     sentences: Sequence[Utterance], diarization: Diarization, recording: Recording, model: Path, workers: Workers
 ) -> list[Utterance]:
-    checked, spans = list(sentences), [Span(said.start_ms or 0, said.end_ms or 0) for said in sentences]
+    checked = list(sentences)
+    spans = [Span(said.start_ms or 0, said.end_ms or 0) for said in sentences]
     short = [i for i, (start, end) in enumerate(spans) if _SHORTEST_MS <= end - start <= _LONGEST_MS]
     centres = {to_name(voice): centre for voice, centre in diarization.centres.items()}
     names = [name for name in dict.fromkeys(said.speaker for said in sentences) if name in centres]

@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import groupby
 
 from dyadscope.conversation import Utterance, Word
-from dyadscope.conversation.notes import NOTE, STOCK_PHRASE
+from dyadscope.conversation.notes import NOT_AFTER_TITLE, NOTE, STOCK_PHRASE
 from dyadscope.speech.attribution import attribute
 from dyadscope.speech.diarization import to_name
 from dyadscope.speech.packing import Clip
 
-_SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\.)[.?!][\"')]*$")
+_SENTENCE_END = re.compile(NOT_AFTER_TITLE + r"(?<!\.)[.?!][\"')]*$")
 _BELIEVABLE = 0.4
 _LONGEST_PAUSE_MS = 450
 
@@ -22,30 +22,31 @@ def _to_sentences(turn: Iterable[Word]) -> Iterator[list[Word]]:
     for word in turn:
         last = sentence[-1] if sentence else None
         if last and (_SENTENCE_END.search(last.text) or word.start_ms - last.end_ms > _LONGEST_PAUSE_MS):
-            yield [*sentence[:-1], replace(last, text=last.text + "," * last.text[-1].isalnum())]
+            if last.text[-1].isalnum():
+                sentence[-1] = replace(last, text=f"{last.text},")
+            yield sentence
             sentence = []
         sentence.append(word)
     yield sentence
 
 
+def _to_runs(clip: Clip, words: Sequence[Word]) -> Iterator[tuple[int, list[Word]]]:
+    """Each run of one voice's words in a clip, after that voice."""
+    voices = attribute(words, ((turn.span, turn.voice) for turn in clip.turns))
+    for voice, run in groupby(zip(voices, words, strict=True), key=lambda pair: pair[0]):
+        yield voice, [word for _, word in run]
+
+
 def to_utterances(heard: Iterable[tuple[Clip, Sequence[Word]]]) -> list[Utterance]:
     """A sentence each, in order of their start. One that another voice talks over stays whole."""
-    runs = sorted(
-        (
-            (voice, [word for _, word in run])
-            for clip, words in heard
-            for voice, run in groupby(
-                zip(attribute(words, (turn[:2] for turn in clip.turns)), words, strict=True), key=lambda pair: pair[0]
-            )
-        ),
-        key=lambda run: run[1][0].start_ms,
-    )
+    runs = [run for clip, words in heard for run in _to_runs(clip, words)]
+    runs.sort(key=lambda run: run[1][0].start_ms)
     utterances = [
         Utterance(
-            to_name(voice),
-            " ".join(word.text for word in words),
-            words[0].start_ms,
-            words[-1].end_ms,
+            speaker=to_name(voice),
+            text=" ".join(word.text for word in words),
+            start_ms=words[0].start_ms,
+            end_ms=words[-1].end_ms,
             words=tuple(words),
         )
         for voice, turn in groupby(runs, key=lambda run: run[0])

@@ -69,7 +69,8 @@ class CpuWhisper:
         self, sounds: Sequence[Floats], kept: float, tick: Callable[[], None]
     ) -> tuple[list[Floats], list[NDArray[np.intp]]]:
         """Every window of a batch gets the same number of rows, so short ones are merged less."""
-        longest, bands = max(map(count_frames, sounds)), self.front.get_inputs()[0].shape[1]
+        longest = max(map(count_frames, sounds))
+        bands = self.front.get_inputs()[0].shape[1]
         rows = min(longest, round(kept * FRAMES)) + (FRAMES - longest) // (2 * _LONGEST_RUN)
         heard: list[Floats] = []
         starts = []
@@ -106,10 +107,12 @@ class CpuWhisper:
         opening = np.tile(np.array(prompt.hint + prompt.start[:1], np.int64), (len(sounds), 1))
         no_speech = softmax(self._advance(opening, past, heard)[0])[:, prompt.no_speech]
         steps: list[list[tuple[int, float, Floats]]] = [[] for _ in sounds]
-        active, tokens = np.arange(len(sounds)), np.tile(np.array(prompt.start[1:], np.int64), (len(sounds), 1))
+        active = np.arange(len(sounds))
+        tokens = np.tile(np.array(prompt.start[1:], np.int64), (len(sounds), 1))
         for position in range(MOST_TOKENS):
             logits, attention = self._advance(tokens, past, heard)
-            logits[:, self.barred + self.barred_first * (not position)] = -np.inf
+            barred = self.barred if position else self.barred + self.barred_first
+            logits[:, barred] = -np.inf
             logits = logits[:, : prompt.end + 1]
             for row, window in enumerate(active if carefully else ()):
                 np.subtract.at(logits[row], [token for token, _, _ in steps[window][-_RECENT:]], _REPEAT_PENALTY)

@@ -18,9 +18,8 @@ class CTranslateWhisper:
     def __init__(self, folder: Path, device: str, threads: int = 0) -> None:
         self.model = ctranslate2.models.Whisper(str(folder), device, compute_type="auto", intra_threads=threads)
         if device == "cuda":  # NVIDIA's libraries are loaded, or found missing, only when first needed.
-            self.model.encode(
-                ctranslate2.StorageView.from_array(to_features(np.zeros(1, np.float32), self.model.n_mels))
-            )
+            silence = to_features(np.zeros(1, np.float32), self.model.n_mels)
+            self.model.encode(ctranslate2.StorageView.from_array(silence))
 
     def decode(
         self, sounds: Sequence[Floats], prompt: Prompt, tick: Callable[[], None], carefully: bool

@@ -43,7 +43,7 @@ class Section:
 
 def _describe(estimate: Estimate) -> str:
     interval = to_range(estimate.low, estimate.high, 2)
-    return to_text(estimate.value, 2) + f" ({interval})" * bool(interval)
+    return to_text(estimate.value, 2) + (f" ({interval})" if interval else "")
 
 
 def _to_share(value: float) -> str:
@@ -52,6 +52,10 @@ def _to_share(value: float) -> str:
 
 def _spread(name: str, estimate: Estimate) -> dict[str, float]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+
+
+def _describe_spread(name: str, record: Mapping[str, Any]) -> str:
+    return _describe(Estimate(record[name], record[f"{name}_low"], record[f"{name}_high"]))
 
 
 def _score_code(code: str, counts: Numbers, tables: Numbers | None) -> dict[str, Any]:
@@ -81,41 +85,46 @@ def counts_to_section(
         _score_code(label, counts[..., i : i + 1], None if tables is None else _against_rest(tables, i))
         for i, label in enumerate(labels)
     ]
-    records.append(whole := _score_code(ALL, counts, tables))
+    whole = _score_code(ALL, counts, tables)
+    records.append(whole)
     rows = [
         (
-            *(each[name] for name in ("code", "count_a", "count_b")),
-            _to_share(each["agreement"]),
-            *(_describe(Estimate(*(each[name + end] for end in ("", "_low", "_high")))) for name in ("kappa", "icc")),
+            record["code"],
+            record["count_a"],
+            record["count_b"],
+            _to_share(record["agreement"]),
+            _describe_spread("kappa", record),
+            _describe_spread("icc", record),
         )
-        for each in records
+        for record in records
     ]
     how = "the smaller counts over the larger" if tables is None else "agreements over agreements and disagreements"
     note = f"Agreement is {how}. Brackets are 95% intervals. The ICC needs three conversations, and is {ICC_NAME}."
     header = ("Code", "A", "B", "Agreement", "Kappa", "ICC of counts")
     tallies = [to_tally_agreement(*own) for own in counts]
     shares = tallies if tables is None else [np.trace(table) / table.sum() for table in tables]
-    each = zip(
-        names,
-        map(_to_share, shares),
-        map(_to_share, tallies),
-        ("yes" if own >= CRITERION else "no" for own in shares),
-        strict=True,
-    )
-    kappa = f", kappa {rows[-1][4]}" * bool(rows[-1][4])
-    verdict = f"That {'meets' if whole['meets_criterion'] else 'misses'} the {CRITERION:.0%} criterion"
-    passed = f"; {sum(own >= CRITERION for own in shares)} of {len(names)} conversations meet it" * (len(names) > 1)
+    by_conversation = [
+        (name, _to_share(share), _to_share(tally), "yes" if share >= CRITERION else "no")
+        for name, share, tally in zip(names, shares, tallies, strict=True)
+    ]
+
     basis = "tallies" if tables is None else f"{tables.sum():,.0f} units"
+    summary = f"The {role}'s codes: {whole['agreement']:.1%} agreement on {basis}"
+    if kappa := _describe_spread("kappa", whole):
+        summary += f", kappa {kappa}"
+    summary += f". That {'meets' if whole['meets_criterion'] else 'misses'} the {CRITERION:.0%} criterion"
+    if len(names) > 1:
+        summary += f"; {sum(share >= CRITERION for share in shares)} of {len(names)} conversations meet it"
     return Section(
-        [f"The {role}'s codes: {whole['agreement']:.1%} agreement on {basis}{kappa}. {verdict}{passed}."],
-        [record | {"role": role} for record in records],
-        [
+        summary=[f"{summary}."],
+        records=[record | {"role": role} for record in records],
+        parts=[
             Table(f"{role}-codes", f"Each code: {role}", header, rows, note, brief=True),
             Table(
                 f"{role}-conversations",
                 "Each conversation",
                 ("Conversation", "Agreement", "On tallies", "Meets 80%"),
-                each,
+                by_conversation,
             ),
         ],
     )
@@ -152,12 +161,13 @@ def units_to_section(agreement: UnitAgreement) -> Section:
             f"{agreement.uncoded} unit(s) of the {role} were left blank by one coder, and not compared."
         )
     cells = ((label, *row.astype(int)) for label, row in zip(labels, tables.sum(axis=0), strict=True))
-    header, rows = ("Conversation", "Line", "Line before", "Words", "A", "B"), list(_to_disagreements(agreement))
     section.parts += [
         Table(f"{role}-confusion", "", ("A / B", *labels), cells),
         plots.plot_matrix(f"{role}-confusion", "Confusion matrix", tables.sum(axis=0), labels, ("A", "B")),
-        *[Table(f"{role}-disagreements", "Disagreements", header, rows, brief=len(rows) <= 30)] * bool(rows),
     ]
+    if rows := list(_to_disagreements(agreement)):
+        header = ("Conversation", "Line", "Line before", "Words", "A", "B")
+        section.parts.append(Table(f"{role}-disagreements", "Disagreements", header, rows, brief=len(rows) <= 30))
     return section
 
 
@@ -165,14 +175,15 @@ def ratings_to_section(
     name: str, pairs: Mapping[str, tuple[float, float]], sides: tuple[str, str] = ("A", "B")
 ) -> Section:
     one, two = np.array(list(pairs.values()), float).T
-    found, (levels, table) = compare_ratings(one, two), to_levels(one, two)
+    found = compare_ratings(one, two)
+    levels, table = to_levels(one, two)
     record = {"rating": name, "cases": len(pairs)}
     for measure, estimate in found.items():
         record |= {column: value for column, value in _spread(measure, estimate).items() if column not in _EMPTY}
     rows = ((_RATING_MEASURES[measure], value, to_range(low, high)) for measure, (value, low, high) in found.items())
     note = (
-        f"{len(pairs)} cases. Kappa is on ratings rounded to whole numbers. {ICC_NAME}. Bias is {sides[1]} "
-        f"minus {sides[0]}."
+        f"{len(pairs)} cases. Kappa is on ratings rounded to whole numbers. {ICC_NAME}. "
+        f"Bias is {sides[1]} minus {sides[0]}."
     )
     far = sorted(
         ((case, *own) for case, own in pairs.items() if abs(own[0] - own[1]) >= 0.5),
@@ -182,17 +193,13 @@ def ratings_to_section(
         f"{_RATING_MEASURES[each].split(' (')[0]} {_describe(found[each]) or 'unknown'}"
         for each in ("weighted_kappa", "icc", "bias")
     )
-    shown = [f"{level:g}" for level in levels]
-    return Section(
-        [f"{name}: {'; '.join(figures)}; on {len(pairs)} cases."],
-        [record | {"icc_type": ICC_NAME}],
-        [
-            Table(
-                f"{name}-agreement", f"Agreement: {name}", ("Measure", "Value", "95% interval"), rows, note, brief=True
-            ),
-            plots.plot_matrix(f"{name}-levels", f"Ratings: {name}", table, shown, sides)
-            if len(levels) <= 12
-            else plots.plot_pairs(f"{name}-levels", f"Ratings: {name}", one, two, sides),
-            *[Table(f"{name}-differences", "The largest differences", ("Case", *sides), far[:25])] * bool(far),
-        ],
-    )
+    header = ("Measure", "Value", "95% interval")
+    parts: list[Part] = [Table(f"{name}-agreement", f"Agreement: {name}", header, rows, note, brief=True)]
+    if len(levels) <= 12:
+        shown = [f"{level:g}" for level in levels]
+        parts.append(plots.plot_matrix(f"{name}-levels", f"Ratings: {name}", table, shown, sides))
+    else:
+        parts.append(plots.plot_pairs(f"{name}-levels", f"Ratings: {name}", one, two, sides))
+    if far:
+        parts.append(Table(f"{name}-differences", "The largest differences", ("Case", *sides), far[:25]))
+    return Section([f"{name}: {'; '.join(figures)}; on {len(pairs)} cases."], [record | {"icc_type": ICC_NAME}], parts)

@@ -84,10 +84,10 @@ def write_report(report: Report, path: Path) -> list[Path]:
     check_targets(files, report.inputs)
     if len(files) == 1:
         check_corrections(files, [])
-    for name, text in report.files.items() if path.suffix.lower() == ".html" or is_folder(path) else ():
+    if path.suffix.lower() == ".html" or is_folder(path):
+        folder = path if is_folder(path) else path.parent
         # These are for a person to correct, so one that is there already stays.
-        if not (beside := (path if is_folder(path) else path.parent) / name).exists():
-            files[beside] = text.encode()
+        files |= {folder / name: text.encode() for name, text in report.files.items() if not (folder / name).exists()}
     for each, content in files.items():
         save(each, content)
     return list(files)

@@ -13,10 +13,10 @@ from dyadscope.methods.emotion.scheme import CODES, INVOLVED, LIMITS, NEGATIVE, 
 from dyadscope.methods.emotion.tags import has_rough_times, to_tags
 from dyadscope.report.document import Part, Table, Text
 
-_COLUMNS = (
-    "conversation child warmth negativity positive_comments negative_comments warmth_low warmth_high negativity_low "
-    "negativity_high warmth_class magana_initial_statement magana_relationship magana_criticisms "
-    "magana_dissatisfactions magana_criticism magana_over_involvement magana_overall words seconds"
+_MEASURE_COLUMNS = (
+    "warmth negativity positive_comments negative_comments warmth_low warmth_high negativity_low negativity_high "
+    "warmth_class magana_initial_statement magana_relationship magana_criticisms magana_dissatisfactions "
+    "magana_criticism magana_over_involvement magana_overall"
 ).split()
 _SENTENCE_COLUMNS = (
     "conversation",
@@ -53,29 +53,41 @@ class Finding(NamedTuple):
         return round(sum(end - start for start, end in self.sample.spans) / 1000) or None
 
 
+def _to_measure_cells(own: Measures) -> dict[str, Any]:
+    return {
+        "warmth": own.warmth.value,
+        "negativity": own.negativity.value,
+        "positive_comments": own.positive_comments,
+        "negative_comments": own.negative_comments,
+        "warmth_low": own.warmth.low,
+        "warmth_high": own.warmth.high,
+        "negativity_low": own.negativity.low,
+        "negativity_high": own.negativity.high,
+        "warmth_class": own.warmth_class,
+        "magana_initial_statement": own.magana.initial_statement,
+        "magana_relationship": own.magana.relationship,
+        "magana_criticisms": own.counts["CRIT"],
+        "magana_dissatisfactions": own.counts["DIS"],
+        "magana_criticism": own.magana.criticism,
+        "magana_over_involvement": own.magana.over_involvement,
+        "magana_overall": own.magana.overall,
+    }
+
+
 def _to_record(finding: Finding) -> dict[str, Any]:
     sample, own, voice, problem = finding
-    values: list[Any] = [None] * (len(_COLUMNS) - 4)
-    if own:
-        magana = own.magana
-        values = [own.warmth.value, own.negativity.value, own.positive_comments, own.negative_comments]
-        values += [
-            *own.warmth[1:],
-            *own.negativity[1:],
-            own.warmth_class,
-            magana.initial_statement,
-            magana.relationship,
-        ]
-        values += [own.counts["CRIT"], own.counts["DIS"], magana.criticism, magana.over_involvement, magana.overall]
-    record = dict(
-        zip(_COLUMNS, (sample.conversation.name, sample.child, *values, sample.words, finding.seconds), strict=True)
-    )
-    by_person = sum(bool(said.code and not said.code.by_model) for said in sample.sentences)
     notes = [problem.capitalize(), sample.conversation.doubt, f"{LIMITS}; {sample.words} words"]
-    notes += [f"{by_person} sentence(s) were coded by a person"] * bool(by_person)
-    return (
-        record | (voice._asdict() if voice else dict.fromkeys(Voice._fields)) | {"note": ". ".join(filter(None, notes))}
-    )
+    if by_person := sum(bool(said.code and not said.code.by_model) for said in sample.sentences):
+        notes.append(f"{by_person} sentence(s) were coded by a person")
+    return {
+        "conversation": sample.conversation.name,
+        "child": sample.child,
+        **(_to_measure_cells(own) if own else dict.fromkeys(_MEASURE_COLUMNS)),
+        "words": sample.words,
+        "seconds": finding.seconds,
+        **(voice._asdict() if voice else dict.fromkeys(Voice._fields)),
+        "note": ". ".join(filter(None, notes)),
+    }
 
 
 def to_table(findings: Sequence[Finding]) -> Table:
@@ -112,7 +124,8 @@ def to_column(finding: Finding) -> dict[str, str]:
 
 
 def _to_row(said: Utterance) -> tuple[Any, ...]:
-    code, place = said.code, f"line {said.line}" if said.start_ms is None else to_clock(said.start_ms)
+    code = said.code
+    place = f"line {said.line}" if said.start_ms is None else to_clock(said.start_ms)
     sure = code and (f"{min(code.confidence or 0, 0.99):.0%}" if code.by_model else f"by {code.coder}")
     return place, said.text, code and CODES[code.label], sure
 
@@ -129,37 +142,30 @@ def _to_evidence(finding: Finding, name: str) -> Iterator[Table]:
             yield Table("", f"{name}: {title[0].lower()}{title[1:]}", header, map(_to_row, sentences))
 
 
+def _to_overview_row(finding: Finding) -> tuple[Any, ...]:
+    sample, own = finding.sample, finding.measures
+    cells: list[Any] = [None] * 5
+    if own:
+        ratings = _describe(own.warmth), _describe(own.negativity)
+        cells = [*ratings, own.positive_comments, own.negative_comments, own.magana.overall]
+    return sample.conversation.name, sample.child, *cells, sample.words
+
+
 def to_parts(findings: Sequence[Finding]) -> Iterator[Part]:
     interviews = [list(own) for _, own in groupby(findings, key=lambda each: each.sample.conversation.name)]
     if len(interviews) > 1:
         header = ("Conversation", "Child", "Warmth", "Negativity", "Positive", "Negative", "Magana", "Words")
-        rows = [
-            (
-                sample.conversation.name,
-                sample.child,
-                *(
-                    (
-                        _describe(own.warmth),
-                        _describe(own.negativity),
-                        own.positive_comments,
-                        own.negative_comments,
-                        own.magana.overall,
-                    )
-                    if own
-                    else [None] * 5
-                ),
-                sample.words,
-            )
-            for sample, own, *_ in findings
-        ]
-        yield Table("", "Every child", header, rows, "Brackets are 90% intervals.", brief=True)
+        yield Table(
+            "", "Every child", header, map(_to_overview_row, findings), "Brackets are 90% intervals.", brief=True
+        )
     note = (
         "Brackets are 90% intervals, measured on invented samples. The first five follow Caspi et al. (2004). "
-        "The rules of "
-        "Magana et al. (1986) are from memory, not from their manual. The voice is shown, but not used in any rating."
+        "The rules of Magana et al. (1986) are from memory, not from their manual. "
+        "The voice is shown, but not used in any rating."
     )
     for twins in interviews:
-        columns, names = [to_column(each) for each in twins], [each.sample.child or "The child" for each in twins]
+        columns = [to_column(each) for each in twins]
+        names = [each.sample.child or "The child" for each in twins]
         measures = dict.fromkeys(name for column in columns for name in column)
         yield Text(twins[0].sample.conversation.name)
         rows = [(name, *(column.get(name) for column in columns)) for name in measures]
@@ -177,12 +183,5 @@ def _to_sentences(twins: Sequence[Finding]) -> Iterator[tuple[Any, ...]]:
         code = coded.get(place, said).code
         cells = (code.label, code.confidence, code.runner_up, code.coder) if code else [None] * 4
         if tag:
-            yield (
-                conversation.name,
-                tag,
-                to_seconds(said.start_ms),
-                to_seconds(said.end_ms),
-                said.text,
-                *cells,
-                ", ".join(names),
-            )
+            times = to_seconds(said.start_ms), to_seconds(said.end_ms)
+            yield conversation.name, tag, *times, said.text, *cells, ", ".join(names)

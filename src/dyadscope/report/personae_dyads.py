@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,19 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHUFFLES = 500
+_CLIENT_SELF = SLOT_NAMES.index("client's I")
+
+
+class _Therapist(NamedTuple):
+    """`by_chance` is the mean number of personae with random labels, and `low` to `high` its 95% range."""
+
+    name: str
+    clients: int
+    conversations: int
+    personae: int
+    by_chance: float
+    low: float
+    high: float
 
 
 def _to_slots(size: int, casts: Mapping[Role, Cast]) -> Numbers:
@@ -45,7 +58,8 @@ def _count_distinct(rows: Numbers) -> Numbers:
 
 
 def _group(conversations: Sequence[Conversation], column: str) -> dict[str, list[int]]:
-    names, members = dict[str, str](), defaultdict(list)
+    names: dict[str, str] = {}
+    members = defaultdict(list)
     for number, each in enumerate(conversations):
         if name := each.details.get(column):
             members[names.setdefault(to_key(name), name)].append(number)
@@ -54,27 +68,22 @@ def _group(conversations: Sequence[Conversation], column: str) -> dict[str, list
 
 def _to_repertoires(conversations: Sequence[Conversation], found: Numbers, seed: int) -> Iterator[Part]:
     therapists = _group(conversations, "therapist")
-    known = np.argwhere(found[:, :2] >= 0)
-    personae, rows = found[known[:, 0], known[:, 1]], list[tuple[Any, ...]]()
-    shuffled = np.empty((_SHUFFLES, len(known)), int)
+    numbers, slots = np.nonzero(found[:, :2] >= 0)  # The therapist's two slots.
+    personae = found[numbers, slots]
+    shuffled = np.empty((_SHUFFLES, len(personae)), int)
     for slot in (0, 1):
-        shuffled[:, known[:, 1] == slot] = _shuffle(personae[known[:, 1] == slot], seed + slot)
+        shuffled[:, slots == slot] = _shuffle(personae[slots == slot], seed + slot)
+    rows = []
     for name, members in therapists.items():
-        if (own := np.isin(known[:, 0], members)).any():
-            clients = {
-                to_key(conversations[number].details.get("client", conversations[number].name)) for number in members
-            }
-            chance = _count_distinct(shuffled[:, own])
-            rows.append(
-                (
-                    name,
-                    len(clients),
-                    len(members),
-                    _count_distinct(personae[own]),
-                    chance.mean(),
-                    *np.percentile(chance, [2.5, 97.5]),
-                )
-            )
+        own = np.isin(numbers, members)
+        if not own.any():
+            continue
+        sessions = [conversations[number] for number in members]
+        clients = {to_key(each.details.get("client", each.name)) for each in sessions}
+        used = int(_count_distinct(personae[own]))
+        chance = _count_distinct(shuffled[:, own])
+        low, high = np.percentile(chance, [2.5, 97.5])
+        rows.append(_Therapist(name, len(clients), len(sessions), used, chance.mean(), low, high))
     if not rows:
         yield Text(
             "Repertoires",
@@ -98,83 +107,63 @@ def _to_repertoires(conversations: Sequence[Conversation], found: Numbers, seed:
 
     note = "More clients give more personae even with random labels, so only a point outside its bar says anything."
     lacking = len(conversations) - sum(map(len, therapists.values()))
-    yield Text("Repertoires", f"{lacking} conversation(s) name no therapist, and are left out here." * bool(lacking))
+    left_out = f"{lacking} conversation(s) name no therapist, and are left out here." if lacking else ""
+    yield Text("Repertoires", left_out)
     yield Figure("repertoires", "Each therapist's personae against their clients", draw, note)
-    cells = ((*row[:4], round(row[4], 1), to_range(row[5], row[6], 0)) for row in rows)
-    yield Table(
-        "repertoires",
-        "Each therapist",
-        ("Therapist", "Clients", "Conversations", "Personae", "With random labels", "95% range"),
-        cells,
+    cells = (
+        (
+            row.name,
+            row.clients,
+            row.conversations,
+            row.personae,
+            round(row.by_chance, 1),
+            to_range(row.low, row.high, 0),
+        )
+        for row in rows
     )
+    header = ("Therapist", "Clients", "Conversations", "Personae", "With random labels", "95% range")
+    yield Table("repertoires", "Each therapist", header, cells)
 
 
 def _to_pairs(found: Numbers, repertoires: Sequence[Repertoire], seed: int) -> Iterator[Part]:
     rows = []
     yield Text("Therapist and client together")
     for one, two in PAIRINGS:
-        if len(both := found[(found[:, [one, two]] >= 0).all(axis=1)][:, [one, two]]):
-            pairs, chance = (
-                Counter(map(tuple, both.tolist())),
-                _count_distinct(both[:, 0] * 1000 + _shuffle(both[:, 1], seed)),
-            )
-            labels = ((map(Repertoire.to_label, repertoires, pair), count) for pair, count in pairs.most_common(4))
-            commonest = ", ".join(f"{' with '.join(pair)} ({count})" for pair, count in labels)
-            rows.append(
-                (
-                    f"{SLOT_NAMES[one]}, {SLOT_NAMES[two]}",
-                    len(both),
-                    len(pairs),
-                    to_range(*to_interval(chance), 0),
-                    commonest,
-                )
-            )
-    yield Table(
-        "pairs",
-        "Persona pairs",
-        ("Characters", "Conversations", "Different pairs", "With random partners", "Commonest"),
-        rows,
-    )
+        both = found[:, [one, two]]
+        both = both[(both >= 0).all(axis=1)]
+        if not len(both):
+            continue
+        pairs = Counter(map(tuple, both.tolist()))
+        chance = _count_distinct(both[:, 0] * 1000 + _shuffle(both[:, 1], seed))  # Each pair as one number.
+        labels = ((map(Repertoire.to_label, repertoires, pair), count) for pair, count in pairs.most_common(4))
+        commonest = ", ".join(f"{' with '.join(pair)} ({count})" for pair, count in labels)
+        characters = f"{SLOT_NAMES[one]}, {SLOT_NAMES[two]}"
+        rows.append((characters, len(both), len(pairs), to_range(*to_interval(chance), 0), commonest))
+    header = ("Characters", "Conversations", "Different pairs", "With random partners", "Commonest")
+    yield Table("pairs", "Persona pairs", header, rows)
 
 
 def _to_similarities(
     conversations: Sequence[Conversation], found: Numbers, repertoires: Sequence[Repertoire], seed: int
 ) -> Iterator[Part]:
-    alike, rows, columns = compare_repertoires(*repertoires), [], []
+    alike = compare_repertoires(*repertoires)
+    rows, columns = [], []
     for name, (one, two) in SIMILARITIES.items():
         known = (found[:, [one, two]] >= 0).all(axis=1)
         columns.append(np.where(known, alike[found[:, one], found[:, two]], np.nan))
         if known.any():
-            seen, chance = (
-                columns[-1][known].mean(),
-                alike[found[known, one], _shuffle(found[known, two], seed)].mean(axis=1),
-            )
-            rows.append(
-                (
-                    name.capitalize(),
-                    known.sum(),
-                    seen,
-                    chance.mean(),
-                    to_p((1 + (chance >= seen - 1e-12).sum()) / (1 + _SHUFFLES)),
-                )
-            )
+            seen = columns[-1][known].mean()
+            chance = alike[found[known, one], _shuffle(found[known, two], seed)].mean(axis=1)
+            p = (1 + (chance >= seen - 1e-12).sum()) / (1 + _SHUFFLES)
+            rows.append((name.capitalize(), known.sum(), seen, chance.mean(), to_p(p)))
     note = (
-        "The overlap of the two personae's words, from 0 to 1. p asks whether real partners are more alike than "
-        "random ones."
+        "The overlap of the two personae's words, from 0 to 1. "
+        "p asks whether real partners are more alike than random ones."
     )
-    yield Table(
-        "similarity",
-        "How alike their stories are",
-        ("Characters", "Conversations", "Similarity", "With random partners", "p"),
-        rows,
-        note,
-    )
-    yield Table(
-        "similarities",
-        "",
-        ("conversation", *SIMILARITIES),
-        zip((each.name for each in conversations), *columns, strict=True),
-    )
+    header = ("Characters", "Conversations", "Similarity", "With random partners", "p")
+    yield Table("similarity", "How alike their stories are", header, rows, note)
+    by_conversation = zip((each.name for each in conversations), *columns, strict=True)
+    yield Table("similarities", "", ("conversation", *SIMILARITIES), by_conversation)
 
 
 def _to_paths(conversations: Sequence[Conversation], found: Numbers, repertoire: Repertoire) -> Iterator[Part]:
@@ -183,17 +172,18 @@ def _to_paths(conversations: Sequence[Conversation], found: Numbers, repertoire:
     except InputError as error:
         yield Text("Paths across visits", f"The visits can't be put in order: {error}")
         return
-    paths = {
-        client: sorted(dated, key=lambda number: order[conversations[number].details["visit"]])
-        for client, members in _group(conversations, "client").items()
-        if len(dated := [number for number in members if "visit" in conversations[number].details]) > 1
-    }
+    paths = {}
+    for client, members in _group(conversations, "client").items():
+        dated = [number for number in members if "visit" in conversations[number].details]
+        if len(dated) > 1:
+            paths[client] = sorted(dated, key=lambda number: order[conversations[number].details["visit"]])
     if not paths:
         yield Text(
             "Paths across visits", 'To follow each client, give --details with the columns "client" and "visit".'
         )
         return
-    selves, rows = found[:, 2], []
+    selves = found[:, _CLIENT_SELF]
+    rows = []
     for client, own in paths.items():
         labels = (repertoire.to_label(selves[number]) if selves[number] >= 0 else "(none)" for number in own)
         rows.append((client, ", ".join(conversations[number].details["visit"] for number in own), " → ".join(labels)))
@@ -204,12 +194,11 @@ def _to_paths(conversations: Sequence[Conversation], found: Numbers, repertoire:
         if min(selves[[one, two]]) >= 0
     ]
     chance = ((np.bincount(selves[selves >= 0]) / max((selves >= 0).sum(), 1)) ** 2).sum()
-    yield Text(
-        "Paths across visits",
-        f"A client's self keeps its persona in {np.mean(steps):.0%} of steps. Random labels would give {chance:.0%}."
-        if steps
-        else "",
-    )
+    kept = ""
+    if steps:
+        share = np.mean(steps)
+        kept = f"A client's self keeps its persona in {share:.0%} of steps. Random labels would give {chance:.0%}."
+    yield Text("Paths across visits", kept)
     yield Table("paths", "Each client's self", ("Client", "Visits", "Personae"), rows)
 
 

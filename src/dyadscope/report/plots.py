@@ -15,7 +15,7 @@ from dyadscope.report.document import Figure
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-BLUE, GREY, RED = "#1266a8", "#66707e", "#b3401e"
+BLUE, GREY = "#1266a8", "#66707e"
 _DASHES = ("-", "--", "-.", ":")
 
 
@@ -25,13 +25,16 @@ def _short(name: str) -> str:
 
 def plot_matrix(name: str, title: str, table: Numbers, classes: Sequence[str], sides: tuple[str, str]) -> Figure:
     def draw(axes: Axes) -> None:
-        shares, names = table / np.maximum(table.sum(axis=1, keepdims=True), 1), list(map(_short, classes))
+        shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+        names = list(map(_short, classes))
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
         for (row, column), count in np.ndenumerate(table):
             if count and len(classes) <= 25:
-                colour, size = "white" if shares[row, column] > 0.55 else "black", 9 if len(classes) < 13 else 6
+                colour = "white" if shares[row, column] > 0.55 else "black"
+                size = 9 if len(classes) < 13 else 6
                 axes.text(column + 0.5, row + 0.5, f"{count:.0f}", ha="center", va="center", color=colour, size=size)
-        ticks, slanted = np.arange(len(classes)) + 0.5, sum(map(len, names)) > 40
+        ticks = np.arange(len(classes)) + 0.5
+        slanted = sum(map(len, names)) > 40
         axes.set_xticks(ticks, names, rotation=40 * slanted, ha="right" if slanted else "center")
         axes.set_yticks(ticks, names)
         axes.set(ylabel=sides[0], xlabel=sides[1], ylim=(len(classes), 0))

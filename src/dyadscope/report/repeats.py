@@ -22,11 +22,16 @@ def _to_mean_and_sd(comparison: Comparison, score: Score) -> tuple[float, float]
     return float(values.mean()), float(values.std(ddof=1)) if len(values) > 1 else np.nan
 
 
+def _to_method(score: Score) -> tuple[str, str]:
+    return score.predictions.features, score.predictions.learner
+
+
 def to_records(grouped: Comparison, ungrouped: Comparison) -> list[dict[str, Any]]:
-    loose, records = {score.predictions[:2]: score for score in ungrouped.scores}, scores.to_records(grouped)
+    loose = {_to_method(score): score for score in ungrouped.scores}
+    records = scores.to_records(grouped)
     for record, score in zip(records, grouped.scores, strict=True):
         record |= zip(("mean_over_repeats", "sd_over_repeats"), _to_mean_and_sd(grouped, score), strict=True)
-        if other := loose.get(score.predictions[:2]):
+        if other := loose.get(_to_method(score)):
             record |= zip(("ungrouped_mean", "ungrouped_sd"), _to_mean_and_sd(ungrouped, other), strict=True)
     return records
 
@@ -46,10 +51,10 @@ def summarise(grouped: Comparison, ungrouped: Comparison) -> str:
 def _to_tests(comparison: Comparison, size: int) -> Iterator[tuple[Any, ...]]:
     """Each kind of features, and each learner, against the best of its kind."""
     ratio = np.mean([len(split.test) / len(split.train) for split in comparison.splits])
-    for side, kind in enumerate(("features", "learner")):
+    for kind in ("features", "learner"):
         members: dict[str, list[Numbers]] = {}
         for score in comparison.scores[1 : size + 1]:
-            members.setdefault(str(score.predictions[side]), []).append(score.by_split[comparison.task.scale.main])
+            members.setdefault(getattr(score.predictions, kind), []).append(score.by_split[comparison.task.scale.main])
         means = {name: np.mean(own, axis=0) for name, own in members.items()}
         best = max(means, key=lambda name: means[name].mean())
         for name in (name for name in means if name != best):
@@ -63,26 +68,24 @@ def _to_tests(comparison: Comparison, size: int) -> Iterator[tuple[Any, ...]]:
 def to_tables(grouped: Comparison, ungrouped: Comparison, to_modality: Callable[[str], str]) -> Iterator[Table]:
     def to_cell(comparison: Comparison, score: Score) -> str:
         mean, sd = _to_mean_and_sd(comparison, score)
-        return f"{100 * mean:.1f}" + f" ± {100 * sd:.1f}" * (not np.isnan(sd))
+        return f"{100 * mean:.1f}" + ("" if np.isnan(sd) else f" ± {100 * sd:.1f}")
 
     cells: dict[str, dict[str, dict[str, str]]] = {"voice": {}, "text": {}, "voice and text": {}}
     for one, two in zip(grouped.scores[1:], ungrouped.scores[1:], strict=False):
-        features, learner = one.predictions[:2]
+        features, learner = _to_method(one)
         cell = f"{to_cell(grouped, one)} ({100 * _to_mean_and_sd(ungrouped, two)[0]:.1f})"
         cells[to_modality(features)].setdefault(features, {})[learner] = cell
     note = (
-        f"{scores.MEASURES[grouped.task.scale.main]} in percent: its mean over folds, ± the SD over "
-        "repeats, grouped by "
-        f"{grouped.groups.by}. In brackets, with the paper's ungrouped folds. The commonest class scores "
-        f"{to_cell(grouped, grouped.scores[0])}."
+        f"{scores.MEASURES[grouped.task.scale.main]} in percent: its mean over folds, "
+        f"± the SD over repeats, grouped by {grouped.groups.by}. In brackets, with the paper's ungrouped folds. "
+        f"The commonest class scores {to_cell(grouped, grouped.scores[0])}."
     )
     for modality, rows in cells.items():
         if rows:
             learners = list(next(iter(rows.values())))
             body = ((features, *map(own.get, learners)) for features, own in rows.items())
-            yield Table(
-                modality.replace(" ", "-"), modality.capitalize(), ("Features", *learners), body, note, brief=True
-            )
+            name = modality.replace(" ", "-")
+            yield Table(name, modality.capitalize(), ("Features", *learners), body, note, brief=True)
     header = ("Kind", "This", "Against", "Difference", "p, over repeats", "p, corrected")
     note = (
         "Paired t-tests. Repeats reuse the same cases, so the test over repeats, like the paper's, finds too much. "

@@ -60,14 +60,15 @@ def to_measure_records(comparison: Comparison, **more: Any) -> list[dict[str, An
 def describe_score(comparison: Comparison, score: Score) -> str:
     main = comparison.task.scale.main
     interval = to_range(*score.intervals[main])
-    return f"{MEASURES[main]} {score.values[main]:.3f}" + f" (95% interval {interval})" * bool(interval)
+    return f"{MEASURES[main]} {score.values[main]:.3f}" + (f" (95% interval {interval})" if interval else "")
 
 
 def summarise(comparison: Comparison, predictions: Predictions | None = None) -> str:
     """Whether a method, by default the best, beats the trivial baseline."""
     base, chosen = comparison.scores[0], predictions or comparison.best
-    trivial = f"always giving {'the ' * (base.predictions.learner[:4] != 'the ')}{base.predictions.learner}"
-    floor, grouping = base.values[comparison.task.scale.main], describe_grouping(comparison)
+    trivial = f"always giving the {base.predictions.learner.removeprefix('the ')}"
+    floor = base.values[comparison.task.scale.main]
+    grouping = describe_grouping(comparison)
     if chosen.features == BASELINE:
         return f"Nothing beats {trivial}, which has {describe_score(comparison, base)} on {grouping}."
     score = comparison.find(chosen)
@@ -89,19 +90,21 @@ def to_tables(comparison: Comparison, name: str, title: str) -> Iterator[Table]:
 
     def to_cell(score: Score, measure: str) -> str:
         value = to_text(score.values[measure])
-        return value + f" ± {to_text(score.to_sd(measure))}" * bool(value and folded and to_text(score.to_sd(measure)))
+        sd = to_text(score.to_sd(measure))
+        return f"{value} ± {sd}" if value and folded and sd else value
 
     second = "accuracy" if isinstance(comparison.task.scale, Classes) else "spearman"
     rows = (
         (each.predictions.name, each.values[second], to_cell(each, main), to_range(*each.intervals[main]), to_p(each.p))
         for each in comparison.scores
     )
-    note = f"{describe_grouping(comparison)}.{' ± is the SD over folds.' * folded} The best row has no p."
+    about_sd = " ± is the SD over folds." if folded else ""
+    note = f"{describe_grouping(comparison)}.{about_sd} The best row has no p."
     header = ("Method", MEASURES[second], MEASURES[main], "95% interval", "p against best")
     yield Table(f"{name}-main", title, header, rows, note, brief=True)
     shown = [measure for measure in MEASURES if measure in comparison.scores[0].values]
     cells = ((each.predictions.name, *(to_cell(each, measure) for measure in shown)) for each in comparison.scores)
-    note = "Micro precision, recall and F equal accuracy, since each case has one class." * ("accuracy" in shown)
+    note = "Micro precision, recall and F equal accuracy, since each case has one class." if "accuracy" in shown else ""
     yield Table(f"{name}-all", "Every measure", ("Method", *map(MEASURES.__getitem__, shown)), cells, note)
 
 
@@ -112,9 +115,11 @@ def to_class_parts(comparison: Comparison, predictions: Predictions, name: str, 
         yield plots.plot_pairs(f"{name}-ratings", predictions.name, truth, scores, ("Given", "Predicted"))
         return
     tallies = comparison.tally(predictions)
-    table, draws = scale.to_tables(tallies.sum(0)), scale.to_tables(resample(tallies, comparison.task.seed))
-    each, spread = score_classes(table), np.where(draws.sum(-1) + draws.sum(-2), score_classes(draws)["f1"], np.nan)
-    intervals = [to_range(*to_interval(own)) * (len(tallies) > 1) for own in spread.T]
+    table = scale.to_tables(tallies.sum(0))
+    draws = scale.to_tables(resample(tallies, comparison.task.seed))
+    each = score_classes(table)
+    spread = np.where(draws.sum(-1) + draws.sum(-2), score_classes(draws)["f1"], np.nan)
+    intervals = [to_range(*to_interval(own)) if len(tallies) > 1 else "" for own in spread.T]
     rows = zip(scale.names, table.sum(1).astype(int), table.sum(0).astype(int), *each.values(), intervals, strict=True)
     header = ("Class", "Given", "Predicted", "Precision", "Recall", "F1", "95% interval of F1")
     yield Table(f"{name}-classes", f"Each class: {predictions.name}", header, rows, brief=brief)
@@ -128,11 +133,13 @@ def to_class_parts(comparison: Comparison, predictions: Predictions, name: str, 
 
 def to_other_matrices(comparison: Comparison, name: str) -> Iterator[Part]:
     """The confusion matrix of each further kind of features, with its best learner."""
-    scale, ranked = comparison.task.scale, sorted(comparison.scores[1:], key=lambda each: each.values["accuracy"])
+    scale = comparison.task.scale
+    ranked = sorted(comparison.scores[1:], key=lambda each: each.values["accuracy"])
     best = {score.predictions.features: score.predictions for score in ranked}
     for number, each in enumerate(best.values()):
         if isinstance(scale, Classes) and each.features != comparison.best.features:
-            table, title = scale.to_tables(comparison.tally(each).sum(0)), f"Confusion matrix: {each.name}"
+            table = scale.to_tables(comparison.tally(each).sum(0))
+            title = f"Confusion matrix: {each.name}"
             yield plots.plot_matrix(f"{name}-confusion-{number}", title, table, scale.names, ("Given", "Predicted"))
 
 
@@ -145,14 +152,15 @@ def to_counts(comparison: Comparison, name: str) -> Table:
 
 
 def to_worst_errors(comparison: Comparison, predictions: Predictions, lines: CodedLines, role: str) -> Table:
-    names, scores, truth = getattr(comparison.task.scale, "names", ()), predictions.pooled, comparison.truth
+    names = getattr(comparison.task.scale, "names", ())
+    scores, truth = predictions.pooled, comparison.truth
     margins = scores.max(1) - scores[np.arange(len(truth)), truth]
     rows = []
     for row in np.argsort(-scores.max(1) * (margins > 0))[: min(25, (margins > 0).sum())]:
         case = lines.by_role[role][comparison.cases[row]]
         said, before = lines.utterances[case], lines.to_utterance(case, -1)
         place = f"{lines.conversations[lines.places[case, 0]].name}, line {said.line}"
-        context = before and f"{before.speaker}: {'…' * (len(before.text) > 160)}{before.text[-160:]}"
+        context = before and f"{before.speaker}: {'…' if len(before.text) > 160 else ''}{before.text[-160:]}"
         rows.append((place, context, said.text, names[truth[row]], names[scores[row].argmax()], scores[row].max()))
     header = ("Where", "Line before", "Words", "Given", "Predicted", "Score")
     note = "The errors that it was surest of. Some may be slips in the given codes."
@@ -164,7 +172,7 @@ def to_group_table(before: Comparison, after: Comparison, name: str) -> Table:
     groups, rows = np.unique(before.groups.names), []
     for one, two in zip(before.methods, after.methods, strict=True):
         pair = [each.task.scale.measure(each.tally(own))["accuracy"] for each, own in ((before, one), (after, two))]
-        rows += [(one.name, *cells, cells[2] - cells[1]) for cells in zip(groups, *pair, strict=True)]
+        rows += [(one.name, group, old, new, new - old) for group, old, new in zip(groups, *pair, strict=True)]
     header = ("Method", before.groups.by.capitalize(), "Accuracy before", "Accuracy after", "Change")
     return Table(f"{name}-groups", f"Each {before.groups.by} before and after", header, rows)
 

@@ -121,8 +121,15 @@ def to_summary(coded: Iterable[tuple[Conversation, Sequence[Sheet]]], note: str)
     ]
     dictionary: Table = [_REDCAP_COLUMNS]
     for name, description, kind, _ in {field.name: field for fields in recordings for field in fields}.values():
-        identifies = "y" * name.endswith("_name")
-        dictionary.append([name, "dpics", "", "text", description, "", "", kind, "", "", identifies] + [""] * 7)
+        cells = {
+            "Variable / Field Name": name,
+            "Form Name": "dpics",
+            "Field Type": "text",
+            "Field Label": description,
+            "Text Validation Type OR Show Slider Number": kind,
+            "Identifier?": "y" if name.endswith("_name") else "",
+        }
+        dictionary.append([cells.get(column, "") for column in _REDCAP_COLUMNS])
     return _to_table([{field.name: field.value for field in fields} for fields in recordings]), dictionary
 
 

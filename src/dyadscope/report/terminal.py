@@ -27,7 +27,7 @@ def _to_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: S
 
 
 def _to_counts(title: str, rows: Iterable[wording.CountRow], with_rates: bool) -> Table:
-    width = 3 + with_rates
+    width = 4 if with_rates else 3
     cells = (("  " * row.part + row.name, row.label, str(row.total), row.rate)[:width] for row in rows)
     return _to_table((title, "Code", "Count", "Per 5 min")[:width], cells, (2, 3))
 
@@ -36,15 +36,13 @@ def transcript_to_text(conversation: Conversation) -> str:
     """An utterance a line. A doubtful code has a "?" after it."""
     utterances = conversation.utterances
     width = max(len(speaker.name) for speaker in conversation.speakers)
-    timed, coded = (
-        any(said.start_ms is not None for said in utterances),
-        any(said.code for said in utterances),
-    )
+    timed = any(said.start_ms is not None for said in utterances)
+    coded = any(said.code for said in utterances)
     lines = []
     for said in utterances:
         time = "" if said.start_ms is None else to_clock(said.start_ms)
         label = said.code.label + "?" * is_doubtful(said.code) if said.code else ""
-        cells = [f"{time:>7}" * timed, f"{said.speaker:<{width}}", f"{label:<5}" * coded, said.text]
+        cells = [f"{time:>7}" if timed else "", f"{said.speaker:<{width}}", f"{label:<5}" if coded else "", said.text]
         lines.append("  ".join(filter(None, cells)))
     return "\n".join(lines)
 
@@ -54,7 +52,7 @@ def to_speakers(conversation: Conversation) -> Iterator[RenderableType]:
     yield Text("; ".join(map(wording.describe_speaker, conversation.speakers)) + ".")
     if samples := [line for each in conversation.speakers if (line := wording.sample_line(conversation, each))]:
         yield from (Text(f"  {line}") for line in samples)
-        swap = "--swap, or " * (len(conversation.speakers) > 1)
+        swap = "--swap, or " if len(conversation.speakers) > 1 else ""
         yield Text(f'If that is wrong, add {swap}for example --speaker "NAME=parent".', style="dim")
     yield ""
 
@@ -63,12 +61,16 @@ def report_to_view(report: document.Report) -> Iterator[RenderableType]:
     yield Rule(Text(report.title, style="bold"), align="left")
     yield from map(Text, report.summary)
     for part in report.parts:
-        if not isinstance(part, document.Figure) and part.brief:
-            yield from ("", Text(part.title, style="bold"))
-            if isinstance(part, document.Table):
-                yield _to_table(part.header, ([*map(document.to_text, row)] for row in part.rows), part.numeric)
-            if note := part.note if isinstance(part, document.Table) else part.text:
-                yield Text(note, style="dim" * isinstance(part, document.Table))
+        if isinstance(part, document.Figure) or not part.brief:
+            continue
+        yield ""
+        yield Text(part.title, style="bold")
+        if isinstance(part, document.Table):
+            yield _to_table(part.header, ([*map(document.to_text, row)] for row in part.rows), part.numeric)
+            if part.note:
+                yield Text(part.note, style="dim")
+        elif part.text:
+            yield Text(part.text)
 
 
 def to_view(sheet: Sheet, classes: int) -> Iterator[RenderableType]:
@@ -88,11 +90,8 @@ def to_view(sheet: Sheet, classes: int) -> Iterator[RenderableType]:
     yield _to_table(("Composite", "Value", ""), composites, (1,))
     if sheet.verdict.criteria:
         yield ""
-        yield _to_table(
-            ("Goal", "Count", "Needs", "Reached"),
-            map(wording.describe_criterion, sheet.verdict.criteria),
-            (1,),
-        )
+        criteria = map(wording.describe_criterion, sheet.verdict.criteria)
+        yield _to_table(("Goal", "Count", "Needs", "Reached"), criteria, (1,))
     headline, rest = wording.describe_verdict(sheet)
     yield ""
     yield Text.assemble((f"{headline}. ", _STYLES[sheet.verdict.status]), rest)

@@ -52,7 +52,12 @@ def to_timeline(conversation: Conversation, sheet: Sheet) -> Timeline:
     lanes["child"] = Lane("Child speaks", "plain", [])
     for at, unit in zip(starts or range(1, high + 1), observation.units, strict=True):
         label = TO_EIGHT.get(unit.code.label, unit.code.label) if unit.code else "NONE"
-        lane = label if unit.speaker == sheet.caregiver else "child" * (roles[unit.speaker] is Role.CHILD)
+        if unit.speaker == sheet.caregiver:
+            lane = label
+        elif roles[unit.speaker] is Role.CHILD:
+            lane = "child"
+        else:
+            continue
         if lane in lanes and label != "NONE":
             lanes[lane].marks.append((max(at - low, 0) / length, unit))
     labelled = [((at - low) / length, to_clock(at) if starts else str(at)) for at in ticks]

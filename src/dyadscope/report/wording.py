@@ -58,24 +58,22 @@ def sample_line(conversation: Conversation, speaker: Speaker) -> str:
     return f'{speaker.name}{when}: "{shorten(said.text, 90, placeholder=" ...")}"'
 
 
-def describe_observation(sheet: Sheet) -> str:
+def _describe_length(sheet: Sheet) -> str:
     observation = sheet.observation
-    length = "length unknown"
-    if observation.basis == "user":
-        length = f"{observation.minutes:g} minute{'s' * (observation.minutes != 1)}, as you said"
-    elif observation.start_ms is not None and observation.end_ms is not None:
-        length = f"{to_clock(observation.end_ms - observation.start_ms)} long, by its times"
-    if observation.start_ms is not None and observation.end_ms is not None:
-        length += f" ({to_clock(observation.start_ms)} to {to_clock(observation.end_ms)})"
-        if (
-            sheet.pdi
-            and observation.end_ms - observation.start_ms > (counted := (observation.minutes or 0) * 60_000) + 1000
-        ):
-            length = (
-                f"{to_clock(counted)} outside time-outs ({to_clock(observation.start_ms)} to "
-                f"{to_clock(observation.end_ms)})"
-            )
-    return f"{sheet.situation.description.capitalize()}; {length}"
+    start, end, minutes = observation.start_ms, observation.end_ms, observation.minutes
+    stated = f"{minutes:g} minute{'' if minutes == 1 else 's'}, as you said" if observation.basis == "user" else ""
+    if start is None or end is None:
+        return stated or "length unknown"
+    counted_ms = (minutes or 0) * 60_000
+    if sheet.pdi and end - start > counted_ms + 1000:
+        length = f"{to_clock(counted_ms)} outside time-outs"
+    else:
+        length = stated or f"{to_clock(end - start)} long, by its times"
+    return f"{length} ({to_clock(start)} to {to_clock(end)})"
+
+
+def describe_observation(sheet: Sheet) -> str:
+    return f"{sheet.situation.description.capitalize()}; {_describe_length(sheet)}"
 
 
 def describe_model(card: Card) -> str:
@@ -121,11 +119,9 @@ def describe_place(unit: Utterance) -> str:
 
 def describe_doubt(unit: Utterance) -> str:
     code = unit.code
-    return (
-        f"{code.label} ({int(code.confidence * 100)}%), or {code.runner_up}"
-        if code and code.confidence
-        else "speaker unknown"
-    )
+    if code and code.confidence:
+        return f"{code.label} ({int(code.confidence * 100)}%), or {code.runner_up}"
+    return "speaker unknown"
 
 
 def _to_row(sheet: Sheet, label: str, name: str, count: int, part: bool = False) -> CountRow:

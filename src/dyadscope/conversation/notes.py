@@ -13,5 +13,5 @@ STOCK_PHRASE = re.compile(
 )
 """What Whisper tends to write where nobody spoke."""
 
-NOT_AFTER_TITLE = r"(?<!\bMr)(?<!\bMrs)(?<!\bDr)"
+NOT_AFTER_TITLE = r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bProf)(?<!\bDr)"
 """A pattern to put before a sentence's last mark, since the stop in "Dr." ends none."""

@@ -9,7 +9,9 @@ from dyadscope.conversation.notes import NOT_AFTER_TITLE, NOTE
 from dyadscope.formats.draft import MOST_CHARACTERS
 
 _GAP_MS = 2000
-_DANGLING = frozenset("a an the to for with and or of at on by from my your that like is mr. mrs. dr.".split())
+_DANGLING = frozenset(
+    "a an the to for with and or of at on by from my your that like is mr. mrs. ms. prof. dr.".split()
+)
 _FINISHED = re.compile(NOT_AFTER_TITLE + r"[.?!…。？！][\"'”’)]*$")
 
 

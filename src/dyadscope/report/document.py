@@ -71,6 +71,16 @@ class Table:
 
         return [i for i in range(1, len(self.header)) if all(is_number(to_text(row[i])) for row in self.rows)]
 
+    def to_texts(self) -> list[list[str]]:
+        """The rows for people. Each column has as many decimals as it needs, up to three."""
+
+        def count_decimals(column: Sequence[Any]) -> int:
+            numbers = [cell for cell in column if isinstance(cell, float)]
+            return next((digits for digits in (1, 2) if all(round(each, digits) == each for each in numbers)), 3)
+
+        decimals = [count_decimals(column) for column in zip(*self.rows, strict=True)]
+        return [list(map(to_text, row, decimals)) for row in self.rows]
+
     def to_rows(self) -> list[Sequence[Any]]:
         return [self.header, *self.rows]
 

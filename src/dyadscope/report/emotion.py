@@ -160,9 +160,10 @@ def to_parts(findings: Sequence[Finding]) -> Iterator[Part]:
         )
     note = (
         "Brackets are 90% intervals, measured on invented samples. The first five follow Caspi et al. (2004). "
-        "The rules of Magana et al. (1986) are from memory, not from their manual. "
-        "The voice is shown, but not used in any rating."
+        "The rules of Magana et al. (1986) are from memory, not from their manual."
     )
+    if any(each.voice for each in findings):
+        note += " The voice is shown, but not used in any rating."
     for twins in interviews:
         columns = [to_column(each) for each in twins]
         names = [each.sample.child or "The child" for each in twins]

@@ -80,7 +80,6 @@ def plot_learning(name: str, method: str, measure: str, points: Callable[[], Seq
 
 def plot_pairs(name: str, title: str, one: Numbers, two: Numbers, sides: tuple[str, str]) -> Figure:
     def draw(axes: Axes) -> None:
-
         points, counts = np.unique(np.column_stack([one, two]), axis=0, return_counts=True)
         ends = [points.min(), points.max()]
         axes.plot(ends, ends, color=GREY, linewidth=0.6)

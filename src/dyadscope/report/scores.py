@@ -79,6 +79,8 @@ def summarise(comparison: Comparison, predictions: Predictions | None = None) ->
     better = (score.values[comparison.task.scale.main] > floor) == isinstance(comparison.task.scale, Classes)
     if better and p < 0.05:
         return f"{chosen.name} beats {trivial}: {figures}."
+    if predictions and p < 0.05:
+        return f"{chosen.name} does worse than {trivial}: {figures} (p {to_p(p)})."
     if predictions:
         return f"{chosen.name} does not clearly beat {trivial}: {figures} (p {to_p(p)})."
     return f"Nothing clearly beats {trivial}. The best is {chosen.name}: {figures} (p {to_p(p)})."

@@ -66,7 +66,7 @@ def report_to_view(report: document.Report) -> Iterator[RenderableType]:
         yield ""
         yield Text(part.title, style="bold")
         if isinstance(part, document.Table):
-            yield _to_table(part.header, ([*map(document.to_text, row)] for row in part.rows), part.numeric)
+            yield _to_table(part.header, part.to_texts(), part.numeric)
             if part.note:
                 yield Text(part.note, style="dim")
         elif part.text:

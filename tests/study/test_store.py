@@ -13,6 +13,7 @@ from dyadscope.api.study import running
 from dyadscope.api.study.merging import keep_touched
 from dyadscope.store import schema
 from dyadscope.store.database import ConflictError
+from dyadscope.store.documents import Change
 
 
 def test_add_run_and_export(example, command):
@@ -115,8 +116,9 @@ def test_a_run_and_an_edit_never_overwrite_each_other(study, edit):
     stale = edit.view["revision"]
     edit("code", "Nice job", label="UP")
     outcome = running.work(job)
-    changed = outcome.document.with_conversation(Conversation("x", (), ()))
-    assert not running.record(study.database, job, outcome._replace(document=changed))
+    old = job.stored.to_document()
+    change = Change.from_documents(old, old.with_conversation(Conversation("x", (), ())))
+    assert not running.record(study.database, job, outcome._replace(change=change))
     with pytest.raises(ConflictError):
         edit.desk.edit(1, stale, "code", key=edit.find("Nice job")["key"], label="TA")
     assert edit.find("Nice job")["code"] == "UP"

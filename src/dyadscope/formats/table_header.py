@@ -30,6 +30,7 @@ _NAMES = {
 _ALIASES = {column: names.split(",") for column, names in _NAMES.items()}
 _VOICE = re.compile(r" *[A-Za-z]+(?: ?\d| \(.{1,20}\)| says| said)?:? *")
 _UNIT = re.compile(r" (?:in )?(s|sec|secs|seconds|ms|msec|milliseconds|(?:h+ )?m+ ss(?: ms)?|ss msec)$")
+_EVERY_ALIAS = frozenset(alias for aliases in _ALIASES.values() for alias in aliases)
 
 
 class Header(NamedTuple):
@@ -65,6 +66,8 @@ def check_columns(columns: Mapping[str, str]) -> None:
 def _find_places(cells: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
     exact = [to_words(cell) for cell in cells]
     names = [_UNIT.sub("", name) for name in exact]
+    if not columns and _EVERY_ALIAS.isdisjoint(names):
+        return {}
     places = {column: exact.index(to_words(name)) for column, name in columns.items() if to_words(name) in exact}
     for column, aliases in _ALIASES.items():
         found = (names.index(alias) for alias in aliases if alias in names)

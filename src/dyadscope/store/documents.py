@@ -8,10 +8,12 @@ import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from dyadscope.conversation import Code, Conversation, InputError, Notice, Response, Role, Speaker, Utterance, Word
 from dyadscope.store.database import ConflictError, now, to_json
+
+Row = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Document:
         )
 
 
-def _to_row(said: Utterance) -> tuple[Any, ...]:
+def _to_row(said: Utterance) -> Row:
     code = said.code
     more = {
         "probabilities": code and dict(code.probabilities),
@@ -68,7 +70,7 @@ def _to_row(said: Utterance) -> tuple[Any, ...]:
     )
 
 
-def _from_row(row: Sequence[Any]) -> Utterance:
+def _from_row(row: Row) -> Utterance:
     _, speaker, text, start, end, line, label, coder, confidence, runner_up, more = row
     more = json.loads(more)
     code = Code(label, coder, confidence, runner_up, more.get("probabilities", {})) if label else None
@@ -93,41 +95,111 @@ def find_row(connection: sqlite3.Connection, id: int) -> sqlite3.Row:
     return row
 
 
-def load(connection: sqlite3.Connection, id: int, revision: int | None = None) -> Document:
+class Stored(NamedTuple):
+    """A document as the database has it. This is quick to fetch, and to send to a worker."""
+
+    id: int
+    revision: int
+    name: str
+    details: str
+    state: str = ""
+    undo_to: int | None = None
+    units: Sequence[Row] = ()
+
+    def to_document(self) -> Document:
+        details = json.loads(self.details)
+        if not self.state:
+            return Document(self.id, 0, Conversation(self.name, (), (), details=details))
+        state = json.loads(self.state)
+        speakers = (Speaker(name, role and Role(role), basis, pitch) for name, role, basis, pitch in state["speakers"])
+        conversation = Conversation(
+            name=self.name,
+            speakers=tuple(speakers),
+            utterances=tuple(map(_from_row, self.units)),
+            notices=tuple(map(Notice, state["notices"])),
+            length_ms=state["length_ms"],
+            doubt=state["doubt"],
+            details=details,
+        )
+        return Document(
+            id=self.id,
+            revision=self.revision,
+            conversation=conversation,
+            keys=tuple(key for key, *_ in self.units),
+            method=state["method"],
+            stretches=tuple(Scored(**each) for each in state["stretches"]),
+            children=tuple(state["children"]),
+            undo_to=self.undo_to,
+        )
+
+
+def fetch(connection: sqlite3.Connection, id: int, revision: int | None = None) -> Stored:
     row = find_row(connection, id)
     number = row["revision"] if revision is None else revision
-    details = json.loads(row["details"])
     saved = connection.execute(
-        "SELECT undo_to, state FROM revisions WHERE conversation = ? AND number = ?", [id, number]
+        "SELECT state, undo_to FROM revisions WHERE conversation = ? AND number = ?", [id, number]
     ).fetchone()
     if saved is None:
-        return Document(id, 0, Conversation(row["name"], (), (), details=details))
+        return Stored(id, 0, row["name"], row["details"])
     units = connection.execute(
         "SELECT key, speaker, text, start_ms, end_ms, line, code, coder, confidence, runner_up, more FROM units "
         "WHERE conversation = :id AND added <= :number AND (removed IS NULL OR removed > :number) ORDER BY key",
         {"id": id, "number": number},
-    ).fetchall()
-    state = json.loads(saved["state"])
-    speakers = tuple(Speaker(name, role and Role(role), basis, pitch) for name, role, basis, pitch in state["speakers"])
-    conversation = Conversation(
-        name=row["name"],
-        speakers=speakers,
-        utterances=tuple(map(_from_row, units)),
-        notices=tuple(map(Notice, state["notices"])),
-        length_ms=state["length_ms"],
-        doubt=state["doubt"],
-        details=details,
     )
-    return Document(
-        id=id,
-        revision=number,
-        conversation=conversation,
-        keys=tuple(unit["key"] for unit in units),
-        method=state["method"],
-        stretches=tuple(Scored(**each) for each in state["stretches"]),
-        children=tuple(state["children"]),
-        undo_to=saved["undo_to"],
-    )
+    return Stored(id, number, row["name"], row["details"], saved["state"], saved["undo_to"], list(map(tuple, units)))
+
+
+def load(connection: sqlite3.Connection, id: int, revision: int | None = None) -> Document:
+    return fetch(connection, id, revision).to_document()
+
+
+class Change(NamedTuple):
+    """The revision that follows the one numbered `after`, ready to be written."""
+
+    id: int
+    after: int
+    method: str
+    state: str
+    undo_to: int | None
+    rows: Mapping[float, Row]
+    gone: Sequence[float]
+
+    @classmethod
+    def from_documents(cls, old: Document, new: Document, given: Sequence[float] = ()) -> "Change":
+        """The units with the keys `given` are written even if unchanged, to record that they were given again."""
+        conversation = new.conversation
+        state = {
+            "speakers": [astuple(speaker) for speaker in conversation.speakers],
+            "notices": list(dict.fromkeys(map(str, conversation.notices))),
+            "length_ms": conversation.length_ms,
+            "doubt": conversation.doubt,
+            "method": new.method,
+            "stretches": list(map(asdict, new.stretches)),
+            "children": new.children,
+        }
+        changed, gone = find_changes(old, new)
+        changed |= {key: conversation.utterances[new.keys.index(key)] for key in given}
+        rows = {key: _to_row(said) for key, said in changed.items()}
+        return cls(old.id, old.revision, new.method, to_json(state), new.undo_to, rows, gone)
+
+    def write(self, connection: sqlite3.Connection, who: str, action: str, summary: Mapping[str, Any]) -> None:
+        id, number = self.id, self.after + 1
+        moved = connection.execute(
+            "UPDATE conversations SET revision = ?, method = ?, summary = ? WHERE id = ? AND revision = ?",
+            [number, self.method, to_json(summary), id, self.after],
+        )
+        if not moved.rowcount:
+            raise ConflictError("this conversation was changed elsewhere in the meantime, so this change was not made.")
+        connection.execute(
+            "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [id, number, who, now(), action, self.undo_to, self.state],
+        )
+        connection.executemany(
+            "UPDATE units SET removed = ? WHERE conversation = ? AND key = ? AND removed IS NULL",
+            ((number, id, key) for key in (*self.rows, *self.gone)),
+        )
+        rows = ((id, key, number, None, *row) for key, row in self.rows.items())
+        connection.executemany(f"INSERT INTO units VALUES ({', '.join('?' * 14)})", rows)
 
 
 def save(
@@ -139,39 +211,9 @@ def save(
     summary: Mapping[str, Any],
     given: Sequence[float] = (),
 ) -> Document:
-    """Add `new` as the revision after `old`, which must still be the latest. `new.undo_to` is where undo then goes.
-
-    The units with the keys `given` are written even if they are the same, to record when they were given again.
-    """
-    id, number, conversation = old.id, old.revision + 1, new.conversation
-    moved = connection.execute(
-        "UPDATE conversations SET revision = ?, method = ?, summary = ? WHERE id = ? AND revision = ?",
-        [number, new.method, to_json(summary), id, old.revision],
-    )
-    if not moved.rowcount:
-        raise ConflictError("this conversation was changed elsewhere in the meantime, so this change was not made.")
-    state = {
-        "speakers": [astuple(speaker) for speaker in conversation.speakers],
-        "notices": list(dict.fromkeys(map(str, conversation.notices))),
-        "length_ms": conversation.length_ms,
-        "doubt": conversation.doubt,
-        "method": new.method,
-        "stretches": list(map(asdict, new.stretches)),
-        "children": new.children,
-    }
-    connection.execute(
-        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [id, number, who, now(), action, new.undo_to, to_json(state)],
-    )
-    changed, gone = find_changes(old, new)
-    changed |= {key: conversation.utterances[new.keys.index(key)] for key in given}
-    connection.executemany(
-        "UPDATE units SET removed = ? WHERE conversation = ? AND key = ? AND removed IS NULL",
-        ((number, id, key) for key in (*changed, *gone)),
-    )
-    rows = ((id, key, number, None, *_to_row(said)) for key, said in changed.items())
-    connection.executemany(f"INSERT INTO units VALUES ({', '.join('?' * 14)})", rows)
-    return replace(new, id=id, revision=number)
+    """Add `new` as the revision after `old`, which must still be the latest. `new.undo_to` is where undo then goes."""
+    Change.from_documents(old, new, given).write(connection, who, action, summary)
+    return replace(new, id=old.id, revision=old.revision + 1)
 
 
 def find_changes(old: Document, new: Document) -> tuple[dict[float, Utterance], list[float]]:

@@ -3,8 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -24,7 +23,7 @@ from dyadscope.models.catalogue import DEFAULT_WHISPER
 from dyadscope.speech.progress import Progress, quiet
 from dyadscope.store import documents
 from dyadscope.store.database import ConflictError, Database
-from dyadscope.store.documents import Document
+from dyadscope.store.documents import Change, Document, Stored
 from dyadscope.store.files import MODELS, find_file
 
 _DETAILS = ("method", "child", "situation", "minutes", "speakers")
@@ -83,7 +82,7 @@ def _to_version() -> list[str]:
 class Job(NamedTuple):
     """`recording` is given if it has to be heard."""
 
-    document: Document
+    stored: Stored
     key: str
     settings: Settings
     recording: Path | None
@@ -91,10 +90,10 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """With a `problem`, `document` still holds what was done before it, such as a transcript."""
+    """With a `problem`, `change` still holds what was done before it, such as a transcript."""
 
-    document: Document
-    summary: Any
+    change: Change | None
+    summary: Mapping[str, Any]
     problem: str = ""
 
 
@@ -104,29 +103,32 @@ def _to_speech(model: str, models: str | None, progress: Progress) -> Speech:
     return Speech(model, models=models, progress=progress)
 
 
-def to_failure(document: Document, error: Exception) -> Outcome:
-    # Another error's own message might quote the transcript.
-    problem = str(error) if isinstance(error, InputError) else f"it could not be processed ({type(error).__name__})."
-    return Outcome(document, {"units": len(document.keys)}, problem)
+def _hear(document: Document, recording: Path, settings: Settings, progress: Progress) -> Document:
+    old = document.conversation
+    speakers = old.details.get("speakers", "")
+    with _HEARING:
+        speech = _to_speech(settings.speech_model, settings.models, progress)
+        heard = speech.transcribe(recording, old.name, int(speakers) if speakers.isdecimal() else None)
+    heard = replace(heard, source=None, details=old.details)
+    return replace(document.with_conversation(keep_touched(old, heard)), method="")
 
 
 def work(job: Job, progress: Progress = quiet) -> Outcome:
-    """The one task function, wherever it runs. It raises nothing, so one bad file stops no other."""
-    document, settings = job.document, job.settings
+    """The one task function, wherever it runs. A file's failure is its outcome, so one bad file stops no other."""
+    old = new = job.stored.to_document()
+    problem = ""
     try:
         if job.recording:
-            old, speakers = document.conversation, document.conversation.details.get("speakers", "")
-            with _HEARING:
-                speech = _to_speech(settings.speech_model, settings.models, progress)
-                heard = speech.transcribe(job.recording, old.name, int(speakers) if speakers.isdecimal() else None)
-            heard = replace(heard, source=None, details=old.details)
-            document = replace(document.with_conversation(keep_touched(old, heard)), method="")
-        document = analysis.analyse(
-            document, settings.model, read(job.tags)[0] if job.tags and not document.method else None
-        )
-        return Outcome(document, analysis.summarise(document, analysis.score(document, settings.goals)))
-    except Exception as error:
-        return to_failure(document, error)
+            new = _hear(old, job.recording, job.settings, progress)
+        labels = read(job.tags)[0] if job.tags and not new.method else None
+        new = analysis.analyse(new, job.settings.model, labels)
+        summary = analysis.summarise(new, analysis.score(new, job.settings.goals))
+    except InputError as error:
+        summary, problem = {"units": len(new.keys)}, str(error)
+    except Exception as error:  # Its own message might quote the transcript.
+        summary, problem = {"units": len(new.keys)}, f"it could not be processed ({type(error).__name__})."
+    change = Change.from_documents(old, replace(new, undo_to=None)) if new != old else None
+    return Outcome(change, summary, problem)
 
 
 def find_left(database: Database, settings: Settings, *, retry: bool) -> list[int]:
@@ -136,35 +138,29 @@ def find_left(database: Database, settings: Settings, *, retry: bool) -> list[in
 
 def to_jobs(database: Database, ids: list[int], settings: Settings) -> Iterator[Job]:
     for id in ids:
-        with suppress(InputError), database.reading() as connection:  # It may have been deleted since.
-            row, document = documents.find_row(connection, id), documents.load(connection, id)
-            key, places = settings.to_key(row), row["files"]
-            job = Job(
-                document,
-                key,
-                settings,
-                find_file(database.folder, places, "recording") if settings.must_hear(row) else None,
-                find_file(database.folder, places, "tags"),
-            )
-            connection.execute("ROLLBACK")
-            yield job
+        with database.reading() as connection:
+            row = connection.execute("SELECT * FROM conversations WHERE id = ?", [id]).fetchone()
+            stored = row and documents.fetch(connection, id)
+        if stored:  # It may have been deleted since.
+            recording = find_file(database.folder, row["files"], "recording") if settings.must_hear(row) else None
+            tags = find_file(database.folder, row["files"], "tags")
+            yield Job(stored, settings.to_key(row), settings, recording, tags)
 
 
 def record(database: Database, job: Job, outcome: Outcome) -> bool:
     """False if a person changed the conversation meanwhile. Their change stands, and the job is to be done again."""
-    new = replace(outcome.document, undo_to=None)
-    # A recording that could not be heard is heard again by --retry, though it may have words from before.
-    key = _UNHEARD * bool(job.recording and outcome.problem and new == job.document) + job.key
+    id, key = job.stored.id, job.key
+    if job.recording and outcome.problem and not outcome.change:
+        key = _UNHEARD + key  # So --retry hears it again, though it may have words from before.
     try:
         with database.writing() as connection:
-            if new != job.document:
-                documents.save(connection, job.document, new, "dyadscope", "run", outcome.summary)
+            if outcome.change:
+                outcome.change.write(connection, "dyadscope", "run", outcome.summary)
             elif not outcome.problem:
                 sql = "UPDATE conversations SET summary = ? WHERE id = ? AND revision = ?"
-                connection.execute(sql, [json.dumps(outcome.summary), new.id, new.revision])
-            connection.execute(
-                "UPDATE conversations SET run_key = ?, problem = ? WHERE id = ?", [key, outcome.problem, new.id]
-            )
+                connection.execute(sql, [json.dumps(outcome.summary), id, job.stored.revision])
+            sql = "UPDATE conversations SET run_key = ?, problem = ? WHERE id = ?"
+            connection.execute(sql, [key, outcome.problem, id])
     except ConflictError:
         return False
     return True

@@ -93,7 +93,8 @@ class Study:
             while left:
                 again = []
                 for done, (job, outcome) in enumerate(stack.enter_context(closing(crew.run(left, settings))), 1):
-                    again += [] if running.record(self.database, job, outcome) else [job.document.id]
+                    if not running.record(self.database, job, outcome):
+                        again.append(job.stored.id)
                     progress("Conversations", done, len(left))
                 left = again
             if self.database.query("SELECT 1 FROM conversations WHERE method = 'personae' LIMIT 1"):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from dyadscope.api.study.running import Job, Outcome, Settings, to_failure, to_jobs, work
+from dyadscope.api.study.running import Job, Outcome, Settings, to_jobs, work
 from dyadscope.api.workers.place import Place
 from dyadscope.api.workers.pool import LostError, Pool, Work
 from dyadscope.models.library import Library
@@ -56,7 +56,7 @@ class Crew:
                 yield from ((job, work(job, self.progress)) for job in jobs)
                 return
             for job, outcome in pool.as_done(work, jobs):
-                yield job, to_failure(job.document, outcome) if isinstance(outcome, LostError) else outcome
+                yield job, Outcome(None, {}, str(outcome)) if isinstance(outcome, LostError) else outcome
 
     def run(self, ids: list[int], settings: Settings) -> Generator[tuple[Job, Outcome], None, None]:
         """Transcripts come first, since they take a moment and a recording takes minutes."""

@@ -62,39 +62,44 @@ class Bags(NamedTuple):
         """By character, then relation and word."""
         cells = np.repeat(np.arange(self.starts.size - len(self.starts)), np.diff(self.starts).ravel())
         places = cells // self.relations, cells % self.relations * self.vocabulary + self.words
-        return sparse.csr_array(
-            (np.ones(len(cells)), places), shape=(len(self.starts), self.relations * self.vocabulary)
-        )
+        shape = len(self.starts), self.relations * self.vocabulary
+        return sparse.csr_array((np.ones(len(cells)), places), shape=shape)
 
 
 def find_characters(
     number: int, conversation: Conversation, parsed: Parsed, selection: Selection
 ) -> Iterator[Character]:
     """Each speaker has a self and an other, even with nothing said of them."""
-    stories, speakers = (
-        parsed.sentences[:, 3].tolist(),
-        [conversation.utterances[i].speaker for i in parsed.sentences[:, 0].tolist()],
-    )
-    rows: dict[tuple[str, int, str], list[int]] = defaultdict(list)
+    stories = parsed.sentences[:, 3].tolist()
+    speakers = [conversation.utterances[i].speaker for i in parsed.sentences[:, 0].tolist()]
+    rows: dict[str, dict[tuple[int, str], list[int]]] = defaultdict(dict)
     for row, (sentence, name, relation, _) in enumerate(parsed.tuples.tolist()):
         if (stories[sentence] or selection.all_speech) and (relation != POSSESSION or selection.possessions):
-            rows[speakers[sentence], stories[sentence] * selection.by_story, parsed.strings[name]].append(row)
+            story = stories[sentence] if selection.by_story else 0
+            rows[speakers[sentence]].setdefault((story, parsed.strings[name]), []).append(row)
     for speaker in conversation.speakers:
-        own = [key for key in rows if key[0] == speaker.name]
-        main = [(speaker.name, 0, name) for name in (SELF, OTHER) if not (selection.by_story and own)]
-        for key in sorted(dict.fromkeys([*main, *own]), key=lambda key: (key[1], key[2] != SELF, key[2] != OTHER)):
-            if speaker.role and speaker.role is not Role.OTHER:
-                sentences, _, relations, words = parsed.tuples[rows.get(key, [])].T
-                yield Character(
-                    number,
-                    speaker.name,
-                    speaker.role,
-                    key[2],
-                    key[1],
-                    sentences,
-                    relations,
-                    [parsed.strings[word] for word in words.tolist()],
-                )
+        if not speaker.role or speaker.role is Role.OTHER:
+            continue
+        own = rows[speaker.name]
+        if not (selection.by_story and own):
+            own = {(0, SELF): [], (0, OTHER): []} | own
+        for story, name in sorted(own, key=_by_story_with_speakers_first):
+            sentences, _, relations, words = parsed.tuples[own[story, name]].T
+            yield Character(
+                conversation=number,
+                speaker=speaker.name,
+                role=speaker.role,
+                name=name,
+                story=story,
+                sentences=sentences,
+                relations=relations,
+                words=[parsed.strings[word] for word in words.tolist()],
+            )
+
+
+def _by_story_with_speakers_first(key: tuple[int, str]) -> tuple[int, bool, bool]:
+    story, name = key
+    return story, name != SELF, name != OTHER
 
 
 def choose_words(characters: Sequence[Character]) -> list[str]:
@@ -102,25 +107,25 @@ def choose_words(characters: Sequence[Character]) -> list[str]:
     counts = Counter(word for each in characters for word in each.words)
     users = Counter(word for _, word in {(each.conversation, word) for each in characters for word in each.words})
     least = 2 if len({each.conversation for each in characters if each.words}) >= 10 else 1
-    return sorted((word for word in counts if users[word] >= least), key=lambda word: (-counts[word], word))[
-        :MOST_WORDS
-    ]
+    shared = sorted((word for word in counts if users[word] >= least), key=lambda word: (-counts[word], word))
+    return shared[:MOST_WORDS]
 
 
 def to_bags(characters: Sequence[Character], vocabulary: Sequence[str], relations: int) -> tuple[Bags, list[int]]:
     """Also gives the characters that have enough known words to be in them."""
-    numbers, kept, words, sizes = {word: i for i, word in enumerate(vocabulary)}, [], [], []
+    numbers = {word: i for i, word in enumerate(vocabulary)}
+    documents: dict[tuple[int, str], int] = {}
+    kept, words, sizes, owners = [], [], [], []
     for place, each in enumerate(characters):
         own = np.array([numbers.get(word, -1) for word in each.words], np.int32)
-        if (known := own >= 0).sum() >= LEAST_TUPLES:
+        known = own >= 0
+        if known.sum() >= LEAST_TUPLES:
             kept.append(place)
             words.append(own[known][np.argsort(each.relations[known], kind="stable")])
             sizes.append(np.bincount(each.relations[known], minlength=relations))
-    documents = {key: i for i, key in enumerate(dict.fromkeys(characters[place][:2] for place in kept))}
-    owners = np.array([documents[characters[place][:2]] for place in kept], np.int32)
-    return from_sizes(
-        np.concatenate([np.zeros(0, np.int32), *words]), np.reshape(sizes, (-1, relations)), owners, len(vocabulary)
-    ), kept
+            owners.append(documents.setdefault((each.conversation, each.speaker), len(documents)))
+    joined = np.concatenate([np.zeros(0, np.int32), *words])
+    return from_sizes(joined, np.reshape(sizes, (-1, relations)), np.array(owners, np.int32), len(vocabulary)), kept
 
 
 def from_sizes(words: Ints, sizes: Ints, documents: Ints, vocabulary: int) -> Bags:

@@ -22,7 +22,8 @@ _LOG_BOUNDS = (np.log(1e-3), np.log(100))
 def to_evidence(counts: NDArray[np.number]) -> Callable[[float], float]:
     """The Dirichlet-multinomial log likelihood of rows of counts, as a function of the symmetric prior."""
     whole = counts.astype(np.int64)
-    (cells, times), (totals, rows) = np.unique_counts(whole[whole > 0]), np.unique_counts(whole.sum(axis=1))
+    cells, times = np.unique_counts(whole[whole > 0])
+    totals, rows = np.unique_counts(whole.sum(axis=1))
     size = counts.shape[1]
     return lambda a: float(
         rows @ (gammaln(size * a) - gammaln(size * a + totals)) + times @ (gammaln(a + cells) - gammaln(a))
@@ -31,10 +32,12 @@ def to_evidence(counts: NDArray[np.number]) -> Callable[[float], float]:
 
 def slice_sample(evidence: Callable[[float], float], value: float, random: np.random.Generator) -> float:
     """A draw under a uniform prior from 0.001 to 100, by shrinking a slice on the log scale (Neal, 2003)."""
-    now, (low, high) = np.log(value), _LOG_BOUNDS
+    now = np.log(value)
+    low, high = _LOG_BOUNDS
     level = evidence(value) + now - random.exponential()
     while True:
-        if evidence(np.exp(point := random.uniform(low, high))) + point >= level:
+        point = random.uniform(low, high)
+        if evidence(np.exp(point)) + point >= level:
             return float(np.exp(point))
         low, high = (point, high) if point < now else (low, point)
 
@@ -63,10 +66,10 @@ class Chain:
         self._tabulate()
 
     def _count(self) -> None:
-        bags, (count, size) = self.bags, self.sizes
-        cells = np.repeat(
-            (self.personae[:, None] * bags.relations + np.arange(bags.relations)).ravel(), np.diff(bags.starts).ravel()
-        )
+        bags = self.bags
+        count, size = self.sizes
+        by_relation = self.personae[:, None] * bags.relations + np.arange(bags.relations)
+        cells = np.repeat(by_relation.ravel(), np.diff(bags.starts).ravel())
 
         def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Ints:
             return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape).astype(np.int32)
@@ -81,7 +84,8 @@ class Chain:
         self.rising = np.pad(np.cumsum(logs, axis=1), ((0, 0), (1, 0)))
 
     def sweep_topics(self) -> None:
-        bags, draws = self.bags, self.random.random(len(self.topics), np.float32)
+        bags = self.bags
+        draws = self.random.random(len(self.topics), np.float32)
         kernels.sample_topics(
             bags.words,
             bags.starts,
@@ -96,7 +100,8 @@ class Chain:
 
     def sweep(self) -> None:
         """All personae, then all topics."""
-        bags, draws = self.bags, self.random.random(len(self.personae))
+        bags = self.bags
+        draws = self.random.random(len(self.personae))
         kernels.sample_personae(
             bags.starts,
             bags.documents,
@@ -117,26 +122,23 @@ class Chain:
         phi = random.gamma(self.by_word.astype(float) + self.gamma) + 1e-100
         psi, phi = psi / psi.sum(axis=2, keepdims=True), phi / phi.sum(axis=0)
         shares = np.ascontiguousarray(self.counts @ to_word_logs(psi, phi))
-        kernels.move_characters(
-            shares, bags.documents, self.personae, self.by_document, self.alpha, random.random(len(shares))
-        )
-        kernels.draw_topics(
-            bags.words, bags.starts, self.personae, self.topics, psi, phi, random.random(len(self.topics))
-        )
+        draws = random.random(len(shares))
+        kernels.move_characters(shares, bags.documents, self.personae, self.by_document, self.alpha, draws)
+        draws = random.random(len(self.topics))
+        kernels.draw_topics(bags.words, bags.starts, self.personae, self.topics, psi, phi, draws)
         self._count()
         return shares
 
-    def _to_evidences(self) -> list[Callable[[float], float]]:
-        return [to_evidence(counts) for counts in (self.by_document, self.by_word.T, *self.by_persona.swapaxes(0, 1))]
+    def _to_priors(self) -> list[tuple[Callable[[float], float], float]]:
+        """The log likelihood and the present value of alpha, of gamma and of each nu."""
+        tables = (self.by_document, self.by_word.T, *self.by_persona.swapaxes(0, 1))
+        return list(zip(map(to_evidence, tables), (self.alpha, self.gamma, *self.nu), strict=True))
 
     def sample_priors(self) -> None:
-        pairs = zip(self._to_evidences(), (self.alpha, self.gamma, *self.nu), strict=True)
-        self.alpha, self.gamma, *nu = (slice_sample(evidence, value, self.random) for evidence, value in pairs)
+        drawn = [slice_sample(evidence, value, self.random) for evidence, value in self._to_priors()]
+        self.alpha, self.gamma, *nu = drawn
         self.nu = np.array(nu)
         self._tabulate()
 
     def to_log_joint(self) -> float:
-        return sum(
-            evidence(value)
-            for evidence, value in zip(self._to_evidences(), (self.alpha, self.gamma, *self.nu), strict=True)
-        )
+        return sum(evidence(value) for evidence, value in self._to_priors())

@@ -27,6 +27,9 @@ SIMILARITIES = {
 }
 NGRAMS = tuple(f"{kind}{who}" for who in (":therapist", ":client", "") for kind in ("unigrams", "bigrams"))
 
+_RELATIONS = 3
+"""Agent, patient and attribute, but not possession."""
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -58,14 +61,14 @@ class PersonaFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.repertoires_ = {}
         for role in ROLES:
             characters = [each for own in conversations for each in own if each.role is role]
-            bags, kept = to_bags(characters, words := choose_words(characters), 3)
+            words = choose_words(characters)
+            bags, kept = to_bags(characters, words, _RELATIONS)
             if len(kept) < 4:
                 raise ValueError(f"the {role}s say too little about anyone")
             personae, topics = choose_sizes(bags)
             sizes = min(self.personae or personae, len(kept)), self.topics or topics
-            self.repertoires_[role] = Repertoire(
-                role, fit(bags, sizes, seed=self.seed, chains=1, most_sweeps=SHORT_SWEEPS).model, words
-            )
+            fitted = fit(bags, sizes, seed=self.seed, chains=1, most_sweeps=SHORT_SWEEPS)
+            self.repertoires_[role] = Repertoire(role, fitted.model, words)
         return self
 
     def assign(self, conversations: Sequence[Sequence[Character]]) -> np.ndarray:
@@ -76,17 +79,21 @@ class PersonaFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 (row, each) for row, characters in enumerate(conversations) for each in characters if each.role is role
             ]
             for place, shares in repertoire.infer([each for _, each in own]).items():
-                if (slot := (role, own[place][1].name)) in SLOTS:
-                    found[own[place][0], SLOTS.index(slot)] = shares.argmax()
+                row, character = own[place]
+                if (role, character.name) in SLOTS:
+                    found[row, SLOTS.index((role, character.name))] = shares.argmax()
         return found
 
     def transform(self, conversations: Sequence[Sequence[Character]]) -> Floats:
-        found, models = self.assign(conversations), [self.repertoires_[role].model for role, _ in SLOTS]
+        found = self.assign(conversations)
+        models = [self.repertoires_[role].model for role, _ in SLOTS]
         # A last row, which -1 picks, is the average persona.
         weights = [
             np.vstack([np.eye(len(model.psi)), model.shares])[own] for model, own in zip(models, found.T, strict=True)
         ]
         vectors = [own @ model.psi.reshape(len(model.psi), -1) for own, model in zip(weights, models, strict=True)]
-        width, alike = 3 * (self.topics or PAPER), compare_repertoires(*self.repertoires_.values())
+        width = _RELATIONS * (self.topics or PAPER)
+        padded = [np.pad(own, ((0, 0), (0, width - own.shape[1]))) for own in vectors]
+        alike = compare_repertoires(*self.repertoires_.values())
         similarities = [((weights[one] @ alike) * weights[two]).sum(axis=1) for one, two in SIMILARITIES.values()]
-        return np.column_stack([*(np.pad(own, ((0, 0), (0, width - own.shape[1]))) for own in vectors), *similarities])
+        return np.column_stack([*padded, *similarities])

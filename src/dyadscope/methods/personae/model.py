@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, product
 from typing import NamedTuple
 
@@ -19,10 +19,14 @@ from dyadscope.speech.progress import Progress, Workers, quiet
 
 PAPER = 30
 GRID = tuple(product((5, 10, 20, 30), (10, 20, 30, 50)))
-MOST_SWEEPS, SHORT_SWEEPS = 3000, 160
+MOST_SWEEPS = 3000
+SHORT_SWEEPS = 160
 
-_ROUND, _LEAST_ROUNDS, _KEPT_ROUNDS = 5, 24, 16
-_WARM_TUPLES, _CLUSTERED = 20_000_000, 3000
+_ROUND = 5
+_LEAST_ROUNDS = 24
+_KEPT_ROUNDS = 16
+_WARM_TUPLES = 20_000_000
+_CLUSTERED = 3000
 _DRIFT = 0.005
 """A chain has settled when the log joint gains less than its own noise, or than this for each tuple."""
 
@@ -63,12 +67,19 @@ class Fit:
 
     def to_stability(self) -> Floats:
         """Each persona's mean overlap (Jaccard) with its match in the other chains. NaN with one chain."""
-        own, size, overlaps = self.probabilities.argmax(axis=1), len(self.model.psi), []
+        own = self.probabilities.argmax(axis=1)
+        size = len(self.model.psi)
+        overlaps = []
         for other in self.others:
             both = np.bincount(own * size + other, minlength=size**2).reshape(size, size)
             jaccard = both / np.maximum(both.sum(0) + both.sum(1)[:, None] - both, 1)
             overlaps.append(jaccard[optimize.linear_sum_assignment(jaccard, maximize=True)])
         return np.mean(overlaps, axis=0) if overlaps else np.full(size, np.nan)
+
+
+class _Run(NamedTuple):
+    log_joint: float
+    fit: Fit
 
 
 def choose_sizes(bags: Bags) -> tuple[int, int]:
@@ -79,20 +90,24 @@ def choose_sizes(bags: Bags) -> tuple[int, int]:
 
 def _start(bags: Bags, sizes: tuple[int, int], random: np.random.Generator) -> Chain:
     """Learn topics with each character as a persona of its own, and then cluster the characters by their topics."""
-    size, topics = len(bags.starts), random.integers(sizes[1], size=len(bags.words), dtype=np.int32)
-    alone = Chain(
-        bags._replace(documents=0 * bags.documents), np.arange(size, dtype=np.int32), topics, (size, sizes[1]), random
-    )
-    sweeps, counts = int(np.clip(_WARM_TUPLES / len(topics), 40, 300)), np.zeros(alone.by_persona.shape)
+    size = len(bags.starts)
+    persona_count, topic_count = sizes
+    topics = random.integers(topic_count, size=len(bags.words), dtype=np.int32)
+    one_document = bags._replace(documents=np.zeros_like(bags.documents))
+    alone = Chain(one_document, np.arange(size, dtype=np.int32), topics, (size, topic_count), random)
+    sweeps = int(np.clip(_WARM_TUPLES / len(topics), 40, 300))
+    counts = np.zeros(alone.by_persona.shape)
     for left in reversed(range(sweeps)):
         alone.sweep_topics()
-        counts += alone.by_persona * (left < sweeps / 6)
+        if left < sweeps / 6:
+            counts += alone.by_persona
         if left % 20 == 10:
             alone.sample_priors()
-    points, longest = normalize(np.sqrt(counts.reshape(size, -1))), np.argsort(-bags.sizes)[:_CLUSTERED]
-    first = AgglomerativeClustering(sizes[0]).fit_predict(points[longest])
-    centres = np.array([points[longest[first == persona]].mean(axis=0) for persona in range(sizes[0])])
-    personae = KMeans(sizes[0], init=centres, n_init=1).fit_predict(points, sample_weight=np.sqrt(bags.sizes))
+    points = normalize(np.sqrt(counts.reshape(size, -1)))
+    longest = np.argsort(-bags.sizes)[:_CLUSTERED]
+    first = AgglomerativeClustering(persona_count).fit_predict(points[longest])
+    centres = np.array([points[longest[first == persona]].mean(axis=0) for persona in range(persona_count)])
+    personae = KMeans(persona_count, init=centres, n_init=1).fit_predict(points, sample_weight=np.sqrt(bags.sizes))
     return Chain(bags, personae.astype(np.int32), topics, sizes, random)
 
 
@@ -109,27 +124,28 @@ def _has_settled(trace: Sequence[float], tuples: int) -> bool:
     return bool(later.mean() - earlier.mean() < max(later.std(), _DRIFT * tuples))
 
 
-def _run(chain: Chain, most_sweeps: int, tick: Callable[[], None]) -> tuple[float, Fit]:
-    trace, settled = list[float](), False
+def _run(chain: Chain, most_sweeps: int, tick: Callable[[], None]) -> _Run:
+    trace: list[float] = []
+    settled = False
     while not settled and (len(trace) + _KEPT_ROUNDS) * _ROUND < most_sweeps:
         _advance(chain)
         trace.append(chain.to_log_joint())
         settled = len(trace) >= _LEAST_ROUNDS and _has_settled(trace, len(chain.topics))
         tick()
-    shares, psi, phi = (
-        np.zeros((len(chain.personae), chain.sizes[0])),
-        np.zeros(chain.by_persona.shape),
-        np.zeros(chain.by_word.shape),
-    )
+    shares = np.zeros((len(chain.personae), len(chain.by_persona)))
+    psi = np.zeros(chain.by_persona.shape)
+    phi = np.zeros(chain.by_word.shape)
     for _ in range(_KEPT_ROUNDS):
         shares += _advance(chain) / _KEPT_ROUNDS
-        psi, phi = psi + chain.by_persona + chain.nu[:, None], phi + chain.by_word + chain.gamma
+        psi = psi + chain.by_persona + chain.nu[:, None]
+        phi = phi + chain.by_word + chain.gamma
         trace.append(chain.to_log_joint())
         tick()
     order = np.argsort(-np.bincount(shares.argmax(axis=1), minlength=len(psi)), kind="stable")
     usual = (shares.sum(axis=0) + 1) / (len(shares) + len(psi))
     model = Personae((psi / psi.sum(axis=2, keepdims=True))[order], phi / phi.sum(axis=0), usual[order], chain.alpha)
-    return float(np.mean(trace[-_KEPT_ROUNDS:])), Fit(model, shares[:, order], (), len(trace) * _ROUND, settled)
+    fitted = Fit(model, shares[:, order], others=(), sweeps=len(trace) * _ROUND, settled=settled)
+    return _Run(float(np.mean(trace[-_KEPT_ROUNDS:])), fitted)
 
 
 def fit(
@@ -148,25 +164,24 @@ def fit(
         done = next(rounds)  # How many there will be is not known, so the estimate grows.
         progress("Sampling personae", done, max(chains * 3 * _LEAST_ROUNDS, 1.2 * done))
 
-    def run(child: np.random.SeedSequence) -> tuple[float, Fit]:
+    def run(child: np.random.SeedSequence) -> _Run:
         return _run(_start(bags, sizes, np.random.default_rng(child)), most_sweeps, tick)
 
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        runs = sorted(
-            Workers(THREADS).map("", run, np.random.SeedSequence(seed).spawn(chains)), key=lambda run: -run[0]
-        )
+        runs = Workers(THREADS).map("", run, np.random.SeedSequence(seed).spawn(chains))
     progress("Sampling personae", 1, 1)
-    best, others = runs[0][1], [each.probabilities.argmax(axis=1).astype(np.int32) for _, each in runs[1:]]
-    return Fit(best.model, best.probabilities, others, best.sweeps, all(each.settled for _, each in runs))
+    best, *rest = (each.fit for each in sorted(runs, key=lambda each: -each.log_joint))
+    others = [each.probabilities.argmax(axis=1).astype(np.int32) for each in rest]
+    return replace(best, others=others, settled=all(each.fit.settled for each in runs))
 
 
 def search_sizes(train: Bags, held: Bags, seed: int, progress: Progress) -> dict[tuple[int, int], float]:
     """The held-out log likelihood for each of the paper's sizes that the corpus has characters enough for."""
     grid = [sizes for sizes in GRID if 2 * sizes[0] <= len(train.starts)] or [choose_sizes(train)]
+
+    def run(sizes: tuple[int, int]) -> _Run:
+        return _run(_start(train, sizes, np.random.default_rng(seed)), SHORT_SWEEPS, lambda: None)
+
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        runs = Workers(THREADS, progress).map(
-            "Trying sizes",
-            lambda sizes: _run(_start(train, sizes, np.random.default_rng(seed)), SHORT_SWEEPS, lambda: None),
-            grid,
-        )
-    return {sizes: run.model.score(held) for sizes, (_, run) in zip(grid, runs, strict=True)}
+        runs = Workers(THREADS, progress).map("Trying sizes", run, grid)
+    return {sizes: each.fit.model.score(held) for sizes, each in zip(grid, runs, strict=True)}

@@ -13,7 +13,7 @@ from dyadscope.conversation.notes import NOTE
 from dyadscope.features.cache import Arrays
 from dyadscope.features.parsing import load_parser
 from dyadscope.features.sentences import to_sentences
-from dyadscope.features.text import to_tokens
+from dyadscope.features.text import Token, to_tokens
 from dyadscope.methods.personae.characters import PERSON_WORDS, People
 from dyadscope.methods.personae.relations import find_relations
 from dyadscope.methods.personae.stories import find_stories, weigh_sentence
@@ -55,46 +55,72 @@ def to_turns(conversation: Conversation) -> list[Turn]:
     return [(said.speaker, roles[said.speaker] in _NARRATORS, said.text) for said in conversation.utterances]
 
 
-def _cut(text: str) -> Iterator[tuple[int, int, int, bool]]:
-    """Each sentence's start, stop and words, and whether it may mention a person. A very long one is cut evenly."""
-    parts = [
-        own[start : start + _LONGEST] for own in to_sentences(to_tokens(text)) for start in range(0, len(own), _LONGEST)
-    ]
-    for part, (start, stop) in zip(parts, pairwise([*(part[0].start for part in parts), len(text)]), strict=True):
-        stems = {token.word.partition("'")[0] for token in part}
-        named = any(text[token.start].isupper() for token in part[1:])
-        past = len(part) > 2 and any(word.endswith("ed") or word in ("was", "we", "they") for word in stems)
-        yield (
-            start,
-            stop,
-            len(part),
-            bool(stems & PERSON_WORDS or named or past or (len(part) > 2 and part[1].word.endswith("s"))),
-        )
+class _Sentence(NamedTuple):
+    """`start` and `stop` are places in its turn's text, and `size` is in words."""
+
+    turn: int
+    speaker: str
+    tells_own: bool
+    start: int
+    stop: int
+    size: int
+    text: str
+    worth_parsing: bool
+
+
+def _may_mention_person(tokens: Sequence[Token], text: str) -> bool:
+    stems = {token.word.partition("'")[0] for token in tokens}
+    if stems & PERSON_WORDS or any(text[token.start].isupper() for token in tokens[1:]):
+        return True
+    past = any(word.endswith("ed") or word in ("was", "we", "they") for word in stems)
+    return len(tokens) > 2 and (past or tokens[1].word.endswith("s"))
+
+
+def _cut(turns: Sequence[Turn]) -> Iterator[_Sentence]:
+    """A very long sentence is cut into parts."""
+    for turn, (speaker, tells_own, text) in enumerate(turns):
+        parts = [
+            sentence[first : first + _LONGEST]
+            for sentence in to_sentences(to_tokens(text))
+            for first in range(0, len(sentence), _LONGEST)
+        ]
+        edges = pairwise([*(part[0].start for part in parts), len(text)])
+        for part, (start, stop) in zip(parts, edges, strict=True):
+            yield _Sentence(
+                turn=turn,
+                speaker=speaker,
+                tells_own=tells_own,
+                start=start,
+                stop=stop,
+                size=len(part),
+                text=text[start:stop],
+                worth_parsing=_may_mention_person(part, text),
+            )
+
+
+def _to_plain(text: str) -> str:
+    return " ".join(NOTE.sub(" ", text).replace("’", "'").split())
 
 
 def parse(job: tuple[Sequence[Turn], Path | str]) -> Parsed:
     turns, model = job
-    cuts = [(place, *cut) for place, (_, _, text) in enumerate(turns) for cut in _cut(text)]
-    wanted = [i for i, cut in enumerate(cuts) if cut[4]]
-    texts = (
-        " ".join(NOTE.sub(" ", turns[cuts[i][0]][2][cuts[i][1] : cuts[i][2]]).replace("’", "'").split()) for i in wanted
-    )
-    weights, tuples, strings, people = [0.0] * len(cuts), [], dict[str, int](), People()
-    for i, sentence in zip(wanted, load_parser(model).pipe(texts, batch_size=128), strict=True):
-        weights[i] = weigh_sentence(sentence)
-        for token in sentence:
-            character = people.resolve(token, turns[cuts[i][0]][1])
-            for relation, word in find_relations(token) if character else ():
-                tuples.append(
-                    (
-                        i,
-                        strings.setdefault(character or "", len(strings)),
-                        relation,
-                        strings.setdefault(word, len(strings)),
-                    )
-                )
-    stories = find_stories([turns[cut[0]][0] for cut in cuts], [cut[3] for cut in cuts], weights)
-    sentences = [(*cut[:3], story) for cut, story in zip(cuts, stories, strict=True)]
-    return Parsed(
-        np.array(sentences, np.int32).reshape(-1, 4), np.array(tuples, np.int32).reshape(-1, 4), list(strings)
-    )
+    sentences = list(_cut(turns))
+    wanted = [i for i, sentence in enumerate(sentences) if sentence.worth_parsing]
+    parses = load_parser(model).pipe((_to_plain(sentences[i].text) for i in wanted), batch_size=128)
+    strings: dict[str, int] = {}
+
+    def to_number(string: str) -> int:
+        return strings.setdefault(string, len(strings))
+
+    people = People()
+    weights = [0.0] * len(sentences)
+    tuples = []
+    for i, tokens in zip(wanted, parses, strict=True):
+        weights[i] = weigh_sentence(tokens)
+        for token in tokens:
+            if character := people.resolve(token, sentences[i].tells_own):
+                for relation, word in find_relations(token):
+                    tuples.append((i, to_number(character), relation, to_number(word)))
+    stories = find_stories([each.speaker for each in sentences], [each.size for each in sentences], weights)
+    rows = [(each.turn, each.start, each.stop, story) for each, story in zip(sentences, stories, strict=True)]
+    return Parsed(np.array(rows, np.int32).reshape(-1, 4), np.array(tuples, np.int32).reshape(-1, 4), list(strings))

@@ -14,6 +14,11 @@ _NEGATIONS = word_set("never not n't n’t hardly")
 _EMPTY = word_set("be do")
 
 
+def has_child(word: Any, *links: str) -> bool:
+    """Whether another word depends on this one by any of these links."""
+    return any(child.dep_ in links for child in word.children)
+
+
 def _has_own_subject(verb: Any) -> bool:
     return any(child.dep_.startswith(("nsubj", "csubj", "expl")) for child in verb.children)
 
@@ -26,7 +31,7 @@ def _to_word(word: Any, negated: bool) -> str:
     """A phrasal verb keeps its particle."""
     particle = next((f"_{child.lower_}" for child in word.children if child.dep_ == "prt"), "")
     lemma = word.lower_ if word.tag_ == "VBN" and word.dep_ == "acomp" else word.lemma_.lower()
-    return f"{'not_' * negated}{lemma}{particle}"
+    return f"not_{lemma}{particle}" if negated else lemma + particle
 
 
 def _with_conjuncts(word: Any) -> list[Any]:
@@ -41,26 +46,24 @@ def _from_verb(verb: Any, passive: bool, negated: bool) -> Iterator[tuple[int, A
         helpers = {child.dep_ for child in each.children}
         # A later verb with no helper of its own shares the first's: "I don't eat or sleep".
         shares = each == verb or (not helpers & {"aux", "auxpass"} and each.tag_ == verb.tag_)
-        denied = _is_negated(each) or (
-            shares and (negated or (_is_negated(verb) and each.tag_ in ("VB", "VBG", "VBN")))
-        )
-        linked = [child for child in each.children if child.dep_ in ("acomp", "attr", "oprd")] * (
-            each.lemma_ in _LINKING
-        )
+        first_denied = negated or (_is_negated(verb) and each.tag_ in ("VB", "VBG", "VBN"))
+        denied = _is_negated(each) or (shares and first_denied)
+        linked = [child for child in each.children if child.dep_ in ("acomp", "attr", "oprd")]
         further = [child for child in each.children if child.dep_ == "xcomp" and not _has_own_subject(child)]
         if each.pos_ in ("ADJ", "NOUN"):
             yield ATTRIBUTE, each, denied
         elif "auxpass" in helpers or (passive and shares):
             yield PATIENT, each, denied
-        elif linked:
-            yield from (
-                (ATTRIBUTE, word, denied or _is_negated(word)) for child in linked for word in _with_conjuncts(child)
-            )
+        elif linked and each.lemma_ in _LINKING:
+            for child in linked:
+                for word in _with_conjuncts(child):
+                    yield ATTRIBUTE, word, denied or _is_negated(word)
         elif not (each.lemma_ in _EMPTY or (further and each.lemma_ in _AUXILIARY)):
             yield AGENT, each, denied
         # In "I want to leave" it is I who leave, but not in "I told him to leave".
-        for child in further if "dobj" not in helpers else ():
-            yield from _from_verb(child, False, denied)
+        if "dobj" not in helpers:
+            for child in further:
+                yield from _from_verb(child, passive=False, negated=denied)
 
 
 def _find(mention: Any) -> Iterator[tuple[int, Any, bool]]:
@@ -69,7 +72,7 @@ def _find(mention: Any) -> Iterator[tuple[int, Any, bool]]:
         mention = mention.head
     head, link = mention.head, mention.dep_
     if link in ("nsubj", "nsubjpass"):
-        yield from _from_verb(head, link == "nsubjpass", False)
+        yield from _from_verb(head, passive=link == "nsubjpass", negated=False)
         if head.dep_ == "ccomp" and mention.lower_ in ("me", "him", "her"):  # "He made me cry."
             yield PATIENT, head.head, _is_negated(head.head)
     elif link in ("dobj", "dative"):

@@ -14,7 +14,8 @@ from dyadscope.methods.personae.chain import Floats
 from dyadscope.methods.personae.model import Personae
 
 _PREFIXES = {Role.THERAPIST: "T", Role.CLIENT: "C", Role.PARENT: "P", Role.CHILD: "Ch", Role.INTERVIEWER: "I"}
-_ARRAYS, _WORDS = "personae.safetensors", "words.json"
+_ARRAYS = "personae.safetensors"
+_WORDS = "words.json"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ def write_repertoires(repertoires: Mapping[Role, Repertoire], folder: Path) -> N
 
 
 def read_repertoires(folder: Path) -> dict[Role, Repertoire]:
-    arrays, repertoires = load_file(folder / _ARRAYS), {}
+    arrays = load_file(folder / _ARRAYS)
+    repertoires = {}
     for role, words in json.loads((folder / _WORDS).read_bytes()).items():
         psi, phi, shares, alpha = (arrays[f"{role}.{name}"] for name in Personae._fields)
         if phi.shape != (len(words), psi.shape[2]) or not all(word.isprintable() for word in words):

@@ -9,40 +9,36 @@ from collections.abc import Sequence
 from typing import Any
 
 from dyadscope.features.text import word_set
+from dyadscope.methods.personae.relations import has_child
 
 ENOUGH = 2.0
 
+_NARRATIVE = 0.4
+"""The least weight of a sentence that tells of an event."""
 _GAP = 2
 _PEOPLE = word_set("i you he she we they")
 _STATES = word_set("be have think know feel want like mean guess need seem sound see suppose wonder hope love")
 _SPEECH = word_set("say tell ask mention")
+_ABOUT_THIS_TALK = word_set("say mention talk wonder want")
 _TIME = re.compile(
-    r"\b(?:ago|yesterday|last (?:\w+day|night|week\w*|month|year|time|summer)|the other (?:day|night)|one (?:day|"
-    r"night|time)|used to|back (?:then|when|in)|ever since|growing up|at the time)\b"
+    r"\b(?:ago|yesterday|last (?:\w+day|night|week\w*|month|year|time|summer)|the other (?:day|night)"
+    r"|one (?:day|night|time)|used to|back (?:then|when|in)|ever since|growing up|at the time)\b"
 )
 _SEQUENCE = re.compile(r"\b(?:and then|whenever|every time)\b")
 
 
 def weigh_sentence(sentence: Any) -> float:
     """About the number of narrative clauses in a parsed sentence."""
-    text, past, present = sentence.text.lower(), 0.0, 0.0
+    past = present = 0.0
     for subject in (token for token in sentence if token.dep_ in ("nsubj", "nsubjpass")):
-        verb, personal = (
-            subject.head,
-            subject.lower_ in _PEOPLE
-            or subject.pos_ == "PROPN"
-            or any(child.dep_ == "poss" for child in subject.children),
-        )
+        verb = subject.head
+        personal = subject.lower_ in _PEOPLE or subject.pos_ == "PROPN" or has_child(subject, "poss")
         helpers = {child.lower_ for child in verb.children if child.dep_ in ("aux", "auxpass", "mark")}
-        if "if" in helpers or (
-            subject.lower_ in ("you", "i", "we") and verb.lemma_ in ("say", "mention", "talk", "wonder", "want")
-        ):
+        if "if" in helpers or (subject.lower_ in ("you", "i", "we") and verb.lemma_ in _ABOUT_THIS_TALK):
             continue
         if verb.tag_ == "VBD" or helpers & {"did", "was", "were", "had"}:
             later = sum(
-                child.dep_ == "conj"
-                and child.tag_ == "VBD"
-                and not any(each.dep_ == "nsubj" for each in child.children)
+                child.dep_ == "conj" and child.tag_ == "VBD" and not has_child(child, "nsubj")
                 for child in verb.children
             )
             past += (1 + later) * (1 if personal else 0.4) * (0.7 if verb.lemma_ in _STATES else 1)
@@ -50,17 +46,23 @@ def weigh_sentence(sentence: Any) -> float:
             past += 0.5
         elif personal and verb.tag_ in ("VBZ", "VBP") and verb.lemma_ not in _STATES and subject.lower_ != "you":
             present += 0.5 if subject.lower_ in ("he", "she") or verb.lemma_ in _SPEECH else 0.2
-    weight = past + (past > 0 and bool(_TIME.search(text))) + present * (1 + bool(_SEQUENCE.search(text)))
+    text = sentence.text.lower()
+    if past and _TIME.search(text):
+        past += 1
+    if _SEQUENCE.search(text):
+        present *= 2
+    weight = past + present
     return 0.0 if text.rstrip().endswith("?") and weight < ENOUGH + 1 else weight
 
 
 def find_stories(speakers: Sequence[str], sizes: Sequence[int], weights: Sequence[float]) -> list[int]:
     """Each sentence's story, counted from 1 for each speaker, or 0. `sizes` are in words."""
-    numbers, counts = [0] * len(speakers), dict.fromkeys(speakers, 0)
+    numbers = [0] * len(speakers)
+    counts = dict.fromkeys(speakers, 0)
     run: list[int] = []
 
     def close() -> None:
-        told = [i for i in run if weights[i] >= 0.4]
+        told = [i for i in run if weights[i] >= _NARRATIVE]
         if sum(weights[i] for i in told) >= ENOUGH:
             counts[speakers[run[0]]] += 1
             # The sentence after the last event usually says what it meant.
@@ -73,9 +75,9 @@ def find_stories(speakers: Sequence[str], sizes: Sequence[int], weights: Sequenc
             if sizes[i] <= 3:
                 continue
             close()
-        if run or weights[i] >= 0.4:
+        if run or weights[i] >= _NARRATIVE:
             run.append(i)
-        if len(run) > _GAP and all(weights[k] < 0.4 for k in run[-_GAP - 1 :]):
+        if len(run) > _GAP and all(weights[k] < _NARRATIVE for k in run[-_GAP - 1 :]):
             close()
     close()
     return numbers

@@ -25,10 +25,14 @@ _SOMEONE_ELSE = re.compile(
     r"(?:Mrs?|Miss|[Aa]untie|[Uu]ncle|friend|cousin|husband|wife|partner|their \w+),? ([A-Z][a-z]+)"
 )
 _NOT_NAMES = word_set(
-    "i school life everything everyone nothing mum mom mam mama dad mummy mommy daddy nan gran nana grandma "
-    "grandad christmas easter god english the you your he she "
-    "monday tuesday wednesday thursday friday saturday sunday lego mrs mr miss"
+    "i the you your he she mrs mr miss "
+    "mum mom mam mama dad mummy mommy daddy nan gran nana grandma grandad "
+    "school life everything everyone nothing christmas easter god english lego "
+    "monday tuesday wednesday thursday friday saturday sunday"
 )
+_DESCRIBED = re.compile(r"(?:tell me about|describe) ([a-z]+)")
+_NOT_DESCRIBED = _NOT_NAMES | word_set("him her his how a what that")
+_OF_TWINS = re.compile(r"\b(?:twins?|both of them|the two of them|elder|younger one)\b")
 
 
 def to_stem(word: str) -> str:
@@ -37,17 +41,18 @@ def to_stem(word: str) -> str:
 
 def _to_sound(word: str) -> str:
     """The same for Lucía and Lucia, and for Milly and Millie."""
-    return re.sub(
-        r"(?<=...)(?:ie|ey|ee)$", "y", unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode() or word
-    )
+    plain = unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
+    return re.sub(r"(?<=...)(?:ie|ey|ee)$", "y", plain or word)
 
 
 @lru_cache(maxsize=1 << 14)
 def _is_like(word: str, name: str, capital: bool, uncased: bool) -> bool:
     """The name, a recogniser's spelling of it, or a short or pet form."""
     word, name = _to_sound(word), _to_sound(name)
-    if word == name or not capital:
-        return word == name or (len(name) > 4 and word[0] == name[0] and OSA.distance(word, name) < 2 and uncased)
+    if word == name:
+        return True
+    if not capital:
+        return uncased and len(name) > 4 and word[0] == name[0] and OSA.distance(word, name) < 2
     root = re.sub(r"(?<=...)(?:ie|y|s)$", "", word)
     return len(word) > 2 and (
         name.startswith((word, root)) or root.startswith(name) or (len(name) > 3 and OSA.distance(word, name) < 2)
@@ -59,16 +64,15 @@ def find_names(text: str, names: Sequence[str]) -> list[int | None]:
     keys = [[token.word for token in to_tokens(name)[:1]] for name in names]
     found: list[int | None] = []
     for i, token in enumerate(to_tokens(text)):
-        word, capital = to_stem(token.word), text[token.start].isupper()
-        exact = [k for k, key in enumerate(keys) if key == [word]]
+        word = to_stem(token.word)
+        capital = text[token.start].isupper()
         # "Will" and "Grace" are also words, but only a text with no capitals at all leaves that open.
-        fits = exact if capital or text.islower() else []
-        like = [
-            k
-            for k, key in enumerate(keys)
-            if key and not exact and _is_like(word, key[0], capital and i > 0, capital or text.islower())
-        ]
-        found.append(own[0] if len(own := fits or like) == 1 else None)
+        may_be_name = capital or text.islower()
+        if exact := [k for k, key in enumerate(keys) if key == [word]]:
+            fits = exact if may_be_name else []
+        else:
+            fits = [k for k, key in enumerate(keys) if key and _is_like(word, key[0], capital and i > 0, may_be_name)]
+        found.append(fits[0] if len(fits) == 1 else None)
     return found
 
 
@@ -76,7 +80,9 @@ def find_nicknames(texts: Sequence[str], names: Sequence[str]) -> dict[str, int]
     """Pet names, in lower case: those that the caregiver says they use, and those that start as one child's does."""
     plain = {to_stem(word) for text in texts for word in re.findall(r"\b[a-z][\w']*", text)}
     taken = {word.lower() for text in texts for word in _SOMEONE_ELSE.findall(text)} | plain | _NOT_NAMES
-    firsts, found, last = [name.lower().split(" ")[0] for name in names], dict[str, int](), None
+    firsts = [name.lower().split(" ")[0] for name in names]
+    found: dict[str, int] = {}
+    last = None
     for text in texts:
         last = next((who for who in find_names(text, names) if who is not None), last)
         if last is not None:
@@ -97,15 +103,18 @@ def _is_pet_form(word: str, name: str) -> bool:
 
 def find_pronouns(texts: Sequence[str], names: Sequence[str]) -> tuple[str | None, str | None]:
     """Each twin's pronoun, if one is a boy and one a girl."""
-    counts, leaning, lately = Counter[str](), 0.0, 0.0
+    counts: Counter[str] = Counter()
+    leaning = lately = 0.0
     for text in texts:
-        named, words = set(find_names(text, names)) - {None}, {to_stem(word) for word in to_phrase(text)}
+        named = set(find_names(text, names)) - {None}
+        words = {to_stem(word) for word in to_phrase(text)}
         used = [pronoun for pronoun, forms in PRONOUNS.items() if words & forms]
         counts.update(used)
         # Positive while the first twin was named lately, and negative for the second.
         lately = (0 in named) - (1 in named) if named else lately / 2
         # A pronoun in the same sentence as a name, or long after it, is as often the other twin's.
-        leaning += (not named or text.endswith("?")) * lately * ((used == ["he"]) - (used == ["she"]))
+        if len(used) == 1 and (not named or text.endswith("?")):
+            leaning += lately if used == ["he"] else -lately
     if min(counts["he"], counts["she"]) < 0.27 * counts.total() or not leaning:
         return None, None
     return ("he", "she") if leaning > 0 else ("she", "he")
@@ -130,21 +139,15 @@ def guess_names(conversation: Conversation) -> list[str]:
 def speaks_of_twins(conversation: Conversation) -> bool:
     phrases = (to_phrase(said.text) for said in conversation.said_by(Role.INTERVIEWER))
     asked = " ".join(word for phrase in phrases for word in phrase)
-    described = (
-        set(re.findall(r"(?:tell me about|describe) ([a-z]+)", asked))
-        - _NOT_NAMES
-        - {"him", "her", "his", "how", "a", "what", "that"}
-    )
-    return len(described) > 1 or bool(
-        re.search(r"\b(?:twins?|both of them|the two of them|elder|younger one)\b", asked)
-    )
+    described = set(_DESCRIBED.findall(asked)) - _NOT_DESCRIBED
+    return len(described) > 1 or bool(_OF_TWINS.search(asked))
 
 
 def find_pronoun(texts: Sequence[str]) -> str | None:
     """The pronoun of the child whom these sentences are about, if they clearly favour one."""
     stems = [{to_stem(word) for word in to_phrase(text)} for text in texts]
     counts = Counter(pronoun for words in stems for pronoun, forms in PRONOUNS.items() if words & forms)
-    (best, most), *_ = [*counts.most_common(), ("", 0)]
+    best, most = counts.most_common(1)[0] if counts else ("", 0)
     return best if most >= 2 and most > 0.65 * counts.total() else None
 
 
@@ -160,10 +163,12 @@ class View:
     pronoun: str | None
 
     def to_phrase(self, text: str) -> Phrase:
-        named, words = iter(find_names(text, self.names)), list[str]()
+        named = iter(find_names(text, self.names))
         foreign = next((forms for each, forms in PRONOUNS.items() if self.pronoun not in (None, each)), frozenset())
+        words = []
         for word in to_phrase(text):
-            who, (stem, mark, ending) = None if word in ("?", "...") else next(named), word.partition("'")
+            who = None if word in ("?", "...") else next(named)
+            stem, mark, ending = word.partition("'")
             if who == self.child:
                 words.append((self.pronoun or stem) + mark + ending)
             elif who is not None or stem in foreign:

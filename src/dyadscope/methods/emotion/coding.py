@@ -16,40 +16,43 @@ _COARSE = ("NEG", "EOI")
 
 def to_lines(sample: Sample) -> Iterator[tuple[int, Line]]:
     """The sample's sentences and the prompts before them, as the model reads them, with their places."""
-    said, roles, own = sample.conversation.utterances, sample.conversation.roles, set(sample.places)
+    said, roles = sample.conversation.utterances, sample.conversation.roles
+    own = set(sample.places)
     pronoun = find_pronoun([said[place].text for place in sample.places])
     view = View(sample.names, sample.number, pronoun)
     for place, each in enumerate(said):
         role = Role.PARENT if place in own else Role.INTERVIEWER
-        if (place in own or (place + 1 in own and roles[each.speaker] is Role.INTERVIEWER)) and (
-            phrase := view.to_phrase(each.text)
-        ):
+        prompts = place + 1 in own and roles[each.speaker] is Role.INTERVIEWER
+        if (place in own or prompts) and (phrase := view.to_phrase(each.text)):
             yield place, Line(role.value, role, phrase)
 
 
 def _to_code(probabilities: Mapping[str, float], coder: str) -> Code:
     """The likeliest kind of comment is chosen first, so that a complaint of doubtful strength is still a complaint."""
-    kind = max(
-        (POSITIVE, NEGATIVE, INVOLVED, NEUTRAL), key=lambda labels: sum(probabilities[label] for label in labels)
-    )
-    label, code = max(kind, key=probabilities.__getitem__), to_code(probabilities, coder)
+    kinds = (POSITIVE, NEGATIVE, INVOLVED, NEUTRAL)
+    kind = max(kinds, key=lambda labels: sum(probabilities[label] for label in labels))
+    label = max(kind, key=probabilities.__getitem__)
+    code = to_code(probabilities, coder)
     runner_up = code.runner_up if label == code.label else code.label
     return replace(code, label=label, confidence=round(probabilities[label], 3), runner_up=runner_up)
 
 
+def _is_correction(old: Code, new: Code) -> bool:
+    """A row of our own table in which only the code differs was changed by hand."""
+    if old.coder != new.coder or old.label == new.label or not old.confidence:
+        return False
+    return abs(old.confidence - (new.confidence or 0)) < 0.05
+
+
 def code_sample(sample: Sample, predictor: Predictor) -> Sample:
     """A person's code is kept."""
-    lines, said = dict(to_lines(sample)), list(sample.conversation.utterances)
+    lines = dict(to_lines(sample))
+    said = list(sample.conversation.utterances)
     for place, probabilities in zip(lines, predictor.predict_labels(list(lines.values())), strict=True):
-        if probabilities and not ((old := said[place].code) and not old.by_model):
+        old = said[place].code
+        if probabilities and (old is None or old.by_model):
             code = _to_code(probabilities, predictor.coder.name)
-            # A row of our own table in which only the code differs was changed by hand.
-            if (
-                old
-                and old.coder == code.coder
-                and old.label != code.label
-                and abs((old.confidence or 9) - (code.confidence or 0)) < 0.05
-            ):
+            if old and _is_correction(old, code):
                 code = Code(old.label)
             said[place] = replace(said[place], code=code)
     return replace(sample, conversation=replace(sample.conversation, utterances=tuple(said)))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dyadscope.conversation import Utterance
+from dyadscope.conversation import Code, Utterance
 from dyadscope.features.text import to_phrase
 from dyadscope.methods.emotion.children import PRONOUNS, find_names, to_stem
 from dyadscope.methods.emotion.samples import Sample
@@ -93,26 +93,37 @@ def _grade(high: bool, borderline: bool) -> str:
     return "high" if high else "borderline" if borderline else "low"
 
 
+def _to_tone(positive: bool, negative: bool) -> str:
+    return "positive" if positive else "negative" if negative else "neutral"
+
+
+def _grade_criticism(codes: Sequence[Code], counts: Counter[str], negative: bool, rules: Rules) -> str:
+    criticisms = sum(code.label == "CRIT" and (code.confidence or 1) >= 0.5 for code in codes)
+    return _grade(
+        high=negative or criticisms >= rules.criticisms,
+        borderline=counts["DIS"] + counts["CRIT"] >= rules.dissatisfactions,
+    )
+
+
+def _grade_involvement(codes: Sequence[Code], counts: Counter[str], rules: Rules) -> str:
+    strong = [code for code in codes if code.label in ("SAC", "TEAR")]
+    sure = any(not code.by_model or (code.confidence or 0) >= rules.sure for code in strong)
+    signs = (counts["PAST"] > 0) + (counts["DEVO"] > 0) + (counts["POS"] >= rules.praise)
+    return _grade(high=sure or signs >= rules.signs, borderline=bool(strong or signs))
+
+
 def _to_magana(sample: Sample, counts: Counter[str], bond: float, rules: Rules) -> Magana:
     first = _find_first(sample)
     label = first.code.label if first and first.code else ""
-    initial = "positive" if label in (*POSITIVE, "DEVO") else "negative" if label in ("CRIT", "RELN") else "neutral"
-    relationship = "positive" if bond > 0.45 else "negative" if bond < -0.45 else "neutral"
+    initial = _to_tone(positive=label in (*POSITIVE, "DEVO"), negative=label in ("CRIT", "RELN"))
+    relationship = _to_tone(positive=bond > 0.45, negative=bond < -0.45)
     negative = (initial == "negative" and rules.initial) or (relationship == "negative" and rules.relationship)
-    criticisms = sum(
-        bool(said.code and said.code.label == "CRIT" and (said.code.confidence or 1) >= 0.5)
-        for said in sample.sentences
-    )
-    criticism = _grade(
-        bool(negative) or criticisms >= rules.criticisms, counts["DIS"] + counts["CRIT"] >= rules.dissatisfactions
-    )
-    codes = [said.code for said in sample.sentences if said.code and said.code.label in ("SAC", "TEAR")]
-    sure = any(not code.by_model or (code.confidence or 0) >= rules.sure for code in codes)
-    signs = (counts["PAST"] > 0) + (counts["DEVO"] > 0) + (counts["POS"] >= rules.praise)
-    involvement = _grade(sure or signs >= rules.signs, bool(codes or signs))
-    grades = {criticism, involvement}
-    overall = _grade("high" in grades or bool(rules.borderline and "borderline" in grades), "borderline" in grades)
-    return Magana(first, initial, relationship, criticism, involvement, overall)
+    codes = [said.code for said in sample.sentences if said.code]
+    criticism = _grade_criticism(codes, counts, bool(negative), rules)
+    involvement = _grade_involvement(codes, counts, rules)
+    borderline = "borderline" in (criticism, involvement)
+    high = "high" in (criticism, involvement) or (borderline and bool(rules.borderline))
+    return Magana(first, initial, relationship, criticism, involvement, overall=_grade(high, borderline))
 
 
 def to_class(rating: float, cuts: Sequence[float]) -> int:
@@ -122,8 +133,10 @@ def to_class(rating: float, cuts: Sequence[float]) -> int:
 
 def measure(sample: Sample, scales: Mapping[str, Any], rules: Rules) -> Measures:
     """`scales` are the model's weights for each of `SCALES`."""
-    features, counts = describe_codes(sample), Counter(said.code.label for said in sample.sentences if said.code)
-    warmth, negativity = (_to_rating(features, scales[name], sample.words) for name in SCALES[:2])
+    features = describe_codes(sample)
+    counts = Counter(said.code.label for said in sample.sentences if said.code)
+    warmth = _to_rating(features, scales["warmth"], sample.words)
+    negativity = _to_rating(features, scales["negativity"], sample.words)
     bond = float(features @ scales["relationship"]["weights"] + scales["relationship"]["bias"])
     level = WARMTH_CLASSES[to_class(warmth.value, (rules.moderate, rules.high))]
     return Measures(warmth, negativity, level, counts, _to_magana(sample, counts, bond, rules))

@@ -38,15 +38,15 @@ class Sample:
     @property
     def spans(self) -> list[Span]:
         """When the caregiver speaks. A line with no end lasts until the next starts."""
-        said, spans = self.conversation.utterances, []
+        said = self.conversation.utterances
+        spans = []
         for place in self.places:
-            later = (
-                each.start_ms
-                for each in said[place + 1 : place + 30]
-                if (each.start_ms or 0) > (said[place].start_ms or 0)
-            )
-            start, end = said[place].start_ms, said[place].end_ms or next(later, None)
-            if start is not None and end is not None and end > start:
+            start = said[place].start_ms
+            if start is None:
+                continue
+            later = (each.start_ms for each in said[place + 1 : place + 30] if (each.start_ms or 0) > start)
+            end = said[place].end_ms or next(later, None)
+            if end is not None and end > start:
                 spans.append(Span(start, end))
         return list(dict.fromkeys(spans))
 
@@ -80,9 +80,8 @@ def find_caregiver(conversation: Conversation) -> Conversation:
     ]
     if main.role is Role.CLIENT and Role.THERAPIST in conversation.roles.values():
         notices.append(Notice(f"{main.name} was taken for the caregiver, though this reads like therapy"))
-    return replace(
-        conversation, speakers=tuple(map(recast, conversation.speakers)), notices=(*conversation.notices, *notices)
-    )
+    speakers = tuple(map(recast, conversation.speakers))
+    return replace(conversation, speakers=speakers, notices=(*conversation.notices, *notices))
 
 
 def _count_named(conversation: Conversation, names: Sequence[str]) -> int:
@@ -102,60 +101,70 @@ def _is_reversed(conversation: Conversation, names: Sequence[str]) -> bool:
     return len(votes) >= 4 and sum(votes) < len(votes) / 4
 
 
+def _add_other_twin(conversation: Conversation, name: str) -> tuple[str, ...]:
+    """Both twins in the interview's order, if it asks about this child and one other."""
+    guessed = guess_names(conversation)
+    if len(guessed) != 2:
+        return ()
+    same = [find_names(each, [name])[0] is not None for each in guessed]
+    if sum(same) != 1:
+        return ()
+    return (name, guessed[1]) if same[0] else (guessed[0], name)
+
+
+def _match_tags(conversation: Conversation, names: tuple[str, ...], twins: int) -> tuple[tuple[str, ...], list[Notice]]:
+    """A name for each of the `twins` that the tags cover, in the tags' order."""
+    if not names:
+        guessed = guess_names(conversation)
+        if len(guessed) == twins and _count_named(conversation, guessed) >= twins:
+            names = tuple(guessed)
+    notices = []
+    if not names and twins == 1:
+        names = ("",)
+    elif len(names) < twins:
+        names = TWINS if len(names) != 1 or names[0].lower() in TWINS else _name_one(conversation, names[0])
+    elif len(names) == 2 and (_is_reversed(conversation, names) or names[0].lower() == TWINS[1]):
+        names = names[::-1]
+        if names[0].lower() not in TWINS:
+            notices.append(Notice(f"The tags' t1 is {names[0]}, going by the names in those lines"))
+    return names, notices
+
+
+def _check_named(conversation: Conversation, names: Sequence[str]) -> list[Notice]:
+    heard = {who for said in conversation.utterances for who in find_names(said.text, names)}
+    if heard <= {None}:
+        raise InputError(
+            f"neither {names[0]} nor {names[1]} is named in it, so it can't be split. Check the names, or add tags.",
+            file=conversation.source,
+        )
+    return [Notice(f"{name} is never named, so check the split") for i, name in enumerate(names) if i not in heard]
+
+
 def assign_children(
     conversation: Conversation, given: Sequence[str], weights: Sequence[float]
 ) -> tuple[Conversation, tuple[str, ...]]:
     """Say of each sentence whom it is about, unless tags do. Also gives the children, the elder first."""
-    tagged = {said.about.partition("-")[0] for said in conversation.utterances} & {*TWINS}
-    names, notices = tuple(given or (() if tagged else guess_names(conversation))), []
-    if len(names) == 1 and not tagged and speaks_of_twins(conversation) and given:
-        # A table may list only the twin who was rated.
-        if (
-            len(both := guess_names(conversation)) == 2
-            and (places := [find_names(name, given)[0] for name in both]).count(0) == 1
-        ):
-            names, given = (
-                tuple(name if place is None else given[0] for name, place in zip(both, places, strict=True)),
-                (),
-            )
+    if len(given) > 2:
+        problem = f"{len(given)} children are named, and an interview is split between two at most."
+        raise InputError(problem, file=conversation.source)
+    if tagged := {said.about.partition("-")[0] for said in conversation.utterances} & {*TWINS}:
+        names, notices = _match_tags(conversation, tuple(given), len(tagged))
+        return replace(conversation, notices=(*conversation.notices, *notices)), names
+
+    names = tuple(given or guess_names(conversation))
+    notices = []
+    if len(given) == 1 and speaks_of_twins(conversation):  # A table may list only the twin who was rated.
+        if both := _add_other_twin(conversation, given[0]):
+            names = both
         else:
             notices.append(Notice(f"All of it was taken to be about {names[0]}. If it is about a twin too, name both"))
-    if len(names) > 2:
-        raise InputError(
-            f"{len(names)} children are named, and an interview is split between two at most.", file=conversation.source
-        )
-    if tagged:
-        if (
-            not names
-            and len(guessed := guess_names(conversation)) == len(tagged)
-            and _count_named(conversation, guessed) >= len(tagged)
-        ):
-            names = tuple(guessed)
-        if not names and len(tagged) == 1:
-            names = ("",)
-        elif len(names) < len(tagged):
-            names = TWINS if len(names) != 1 or names[0].lower() in TWINS else _name_one(conversation, names[0])
-        elif len(names) == 2 and (_is_reversed(conversation, names) or names[0].lower() == TWINS[1]):
-            names = names[::-1]
-            notices += [Notice(f"The tags' t1 is {names[0]}, going by the names in those lines")] * (
-                names[0].lower() not in TWINS
-            )
-        return replace(conversation, notices=(*conversation.notices, *notices)), names
     if len(names) == 2:
-        heard = {who for said in conversation.utterances for who in find_names(said.text, names)}
-        if heard <= {None}:
-            problem = (
-                f"neither {names[0]} nor {names[1]} is named in it, so it can't be split. Check the names, or add tags."
-            )
-            raise InputError(problem, file=conversation.source)
-        notices += [
-            Notice(f"{name} is never named, so check the split") for i, name in enumerate(names) if i not in heard
-        ]
-        notices += [
-            Notice(f"It was split between {names[0]} and {names[1]}. If that is wrong, name both with --child")
-        ] * (not given)
+        notices += _check_named(conversation, names)
+        if len(given) < 2:
+            text = f"It was split between {names[0]} and {names[1]}. If that is wrong, name both with --child"
+            notices.append(Notice(text))
         abouts = [BOTH if child is None else TWINS[child] for child in split_twins(conversation, names, weights)]
-    elif speaks_of_twins(conversation) and not given:
+    elif not given and speaks_of_twins(conversation):
         problem = "it seems to be about two children. Name each with --child, the elder first."
         raise InputError(problem, file=conversation.source)
     else:
@@ -183,9 +192,11 @@ def _name_one(conversation: Conversation, name: str) -> tuple[str, str]:
 def to_samples(
     conversation: Conversation, names: tuple[str, ...], recording: Path | None, *, with_both: bool
 ) -> list[Sample]:
-    roles, samples = conversation.roles, []
+    roles = conversation.roles
+    shared = (BOTH,) if with_both else ()
+    samples = []
     for number in range(len(names)):
-        wanted = (TWINS[number], *[BOTH] * with_both) if len(names) == 2 else (*TWINS, *[BOTH] * with_both)
+        wanted = (TWINS[number], *shared) if len(names) == 2 else (*TWINS, *shared)
         places = (
             i
             for i, said in enumerate(conversation.utterances)

@@ -23,8 +23,10 @@ CODES = {
     "NEU": "No comment on the child",
 }
 LABELS = {Role.PARENT: tuple(CODES), Role.INTERVIEWER: ()}
-POSITIVE, NEGATIVE = ("POS", "LOVE", "RELP"), ("CRIT", "DIS", "RELN")
-INVOLVED, NEUTRAL = ("SAC", "DEVO", "TEAR", "PAST"), ("CARE", "NEU")
+POSITIVE = ("POS", "LOVE", "RELP")
+NEGATIVE = ("CRIT", "DIS", "RELN")
+INVOLVED = ("SAC", "DEVO", "TEAR", "PAST")
+NEUTRAL = ("CARE", "NEU")
 
 SCALE = (0, 5)
 WARMTH_CLASSES = ("low", "moderate", "high")
@@ -49,11 +51,14 @@ class Rules:
     borderline: float = 0
 
     def find_problem(self, words: int) -> str:
-        return f"too short to rate: {words} words, and {self.words:g} are needed" * (words < max(self.words, 1))
+        if words < max(self.words, 1):
+            return f"too short to rate: {words} words, and {self.words:g} are needed"
+        return ""
 
     @classmethod
     def from_mapping(cls, given: Mapping[str, float | str]) -> "Rules":
-        names, values = [each.name for each in fields(cls)], {}
+        names = [each.name for each in fields(cls)]
+        values = {}
         for name, value in given.items():
             if name.lower() not in names:
                 raise InputError(f'"{name}" is not a rule. Use one of: {", ".join(names)}.')
@@ -62,6 +67,7 @@ class Rules:
             if not text.replace(".", "", 1).isdecimal():
                 raise InputError(f'the rule {name} is "{value}". Give a number, or yes or no.')
             values[name.lower()] = float(text)
-        if not 0 < (rules := cls(**values)).moderate < rules.high <= SCALE[1]:
+        rules = cls(**values)
+        if not 0 < rules.moderate < rules.high <= SCALE[1]:
             raise InputError("the rules moderate and high are the warmth at which each class starts, such as 4 and 5.")
         return rules

@@ -30,15 +30,23 @@ _BEFORE_BIRTH = word_set("pregnant pregnancy expecting born birth scan help supp
 _CHILD = "(?:one|twin|lad|man|fella|boy|girl|son|daughter|little girl|little boy)"
 _OPENING = r"(?:(?:and|but|whereas|while|now|so|then|with|unlike|thank you|thanks|okay|right|what about|how about) )*"
 _THE_OTHER = (
-    r"(?:(?:his|her) (?:twin|brother|sister)|the (?:brother|sister)|(?:the|your) other(?! (?:day|week|night|kids|"
-    r"children|side|thing)))"
+    r"(?:(?:his|her) (?:twin|brother|sister)"
+    r"|the (?:brother|sister)"
+    r"|(?:the|your) other(?! (?:day|week|night|kids|children|side|thing)))"
 )
-_OTHER_FIRST, _OTHER_ANYWHERE = re.compile(rf"{_OPENING}{_THE_OTHER}\b"), re.compile(rf"\b{_THE_OTHER}\b")
+_OTHER_FIRST = re.compile(rf"{_OPENING}{_THE_OTHER}\b")
+_OTHER_ANYWHERE = re.compile(rf"\b{_THE_OTHER}\b")
 _ORDER = [
     re.compile(rf"\b(?:the|my|our|your) (?:(?:{ranks})\b|(?:{sizes}) {_CHILD}\b)")
     for ranks, sizes in (("elder|eldest|oldest", "older|big|first"), ("younger|youngest", "little|small|wee|second"))
 ]
 _SINGULAR = PRONOUNS["he"] | PRONOUNS["she"]
+
+# Columns of the cues that `_to_cues` gives. The model's weights depend on their order.
+_NAMING = slice(0, 5)
+_HAS_PRONOUN = [3]
+_HAS_NOBODY = [5]
+_OF_THE_OTHER = slice(7, 10)
 
 
 def _to_cues(
@@ -46,24 +54,22 @@ def _to_cues(
 ) -> tuple[Floats, Floats]:
     """The cues that point to each twin, and those that point to neither in particular."""
     words = [to_stem(word) for word in to_phrase(text) if word not in ("?", "...")]
-    found, line = (
-        [nicknames.get(word, who) for word, who in zip(words, find_names(text, names), strict=True)],
-        " ".join(words),
-    )
+    found = [nicknames.get(word, who) for word, who in zip(words, find_names(text, names), strict=True)]
+    line = " ".join(words)
     for child, pattern in enumerate(_ORDER):
         for match in pattern.finditer(line):
             found[line.count(" ", 0, match.start())] = child
     named = [(i, who) for i, who in enumerate(found) if who is not None]
     singular = [i for i, word in enumerate(words) if word in _SINGULAR]
-    first_pronoun, present = min(singular, default=len(words)), set(words)
+    first_pronoun = min(singular, default=len(words))
+    present = set(words)
     own = []
     for child in (0, 1):
         places = [i for i, who in named if who == child]
         leads = bool(places) and named[0][1] == child
         before = words[places[0] - 1] if places and places[0] else ""
-        subject = (
-            leads and places[0] < first_pronoun and (before not in _COMPARING or (before == "with" and places[0] < 3))
-        )
+        compared = before in _COMPARING and not (before == "with" and places[0] < 3)
+        subject = leads and places[0] < first_pronoun and not compared
         forms = PRONOUNS.get(pronouns[child] or "", frozenset())
         own.append(
             [
@@ -99,36 +105,30 @@ def _to_cues(
     return np.array(own, float), np.array(general, float)
 
 
+def _move(state: tuple[int | None, int, bool], child: int | None, asks: bool) -> int:
+    asked, last, _ = state
+    return STATES.index((child if asks else asked, last if child is None else child, child is None))
+
+
 def find_moves(conversation: Conversation) -> NDArray[np.intp]:
     """The next state, by sentence, state and choice."""
-    tables = [
-        [
-            [
-                STATES.index((child if asks else asked, last if child is None else child, child is None))
-                for child in CHOICES
-            ]
-            for asked, last, _ in STATES
-        ]
-        for asks in (False, True)
-    ]
+    tables = [[[_move(state, child, asks) for child in CHOICES] for state in STATES] for asks in (False, True)]
     roles = conversation.roles
     return np.array(tables)[[int(roles[said.speaker] is Role.INTERVIEWER) for said in conversation.utterances]]
 
 
 def describe_steps(conversation: Conversation, names: Sequence[str]) -> Floats:
     """Features by sentence, state, choice and feature."""
-    texts, roles = [said.text for said in conversation.utterances], conversation.roles
-    nicknames, pronouns = find_nicknames(texts, names), find_pronouns(texts, names)
+    roles = conversation.roles
+    texts = [said.text for said in conversation.utterances]
+    nicknames = find_nicknames(texts, names)
+    pronouns = find_pronouns(texts, names)
     asks = np.array([roles[said.speaker] is Role.INTERVIEWER for said in conversation.utterances], float)
-    own, general = map(
-        np.array,
-        zip(
-            *(_to_cues(text, names, nicknames, pronouns, bool(own)) for text, own in zip(texts, asks, strict=True)),
-            strict=True,
-        ),
-    )
-    earlier, earlier_general = (np.concatenate([0 * each[:1], each[:-1]]) for each in (own, general))
-    speaker, answer = np.column_stack([asks, 1 - asks]), (1 - asks) * np.append(0, asks[:-1])
+    cues = [_to_cues(text, names, nicknames, pronouns, bool(asking)) for text, asking in zip(texts, asks, strict=True)]
+    own, general = map(np.array, zip(*cues, strict=True))
+    earlier, earlier_general = (np.concatenate([np.zeros_like(each[:1]), each[:-1]]) for each in (own, general))
+    speaker = np.column_stack([asks, 1 - asks])
+    answer = (1 - asks) * np.append(0, asks[:-1])
 
     def by_speaker(values: Floats) -> Floats:
         """A weight that both speakers share, and a smaller one for each."""
@@ -137,23 +137,25 @@ def describe_steps(conversation: Conversation, names: Sequence[str]) -> Floats:
     context = np.column_stack([by_speaker(general), answer])
 
     def describe(asked: int | None, last: int, was_both: bool, child: int | None) -> Floats:
-        both, one = child is None, last if child is None else child
-        switched, strayed = one != last, asked is not None and last != asked
+        both = child is None
+        one = last if child is None else child
+        switched = one != last
+        strayed = asked is not None and last != asked
+        returning = np.column_stack([speaker, general, earlier[:, last, _NAMING], earlier_general[:, _OF_THE_OTHER]])
         return np.hstack(
             [
                 by_speaker(own[:, one] - own[:, 1 - one]) * (not both),
                 (own[:, 0] + own[:, 1]) * both,
-                earlier[:, one] * (not both) * general[:, [3]],
+                earlier[:, one] * (not both) * general[:, _HAS_PRONOUN],
                 context * both,
                 context * switched,
                 np.column_stack([speaker, answer]) * (both != was_both),
                 speaker * (switched and was_both),
                 speaker * (both and was_both),
                 speaker * (both and asked is None),
-                speaker * (both and asked is not None and asked == last) * general[:, [5]],
+                speaker * (both and asked is not None and asked == last) * general[:, _HAS_NOBODY],
                 speaker * (not both and asked is not None and one != asked),
-                np.column_stack([speaker, general, earlier[:, last, :5], earlier_general[:, 7:10]])
-                * (switched and strayed),
+                returning * (switched and strayed),
             ]
         )
 
@@ -161,18 +163,22 @@ def describe_steps(conversation: Conversation, names: Sequence[str]) -> Floats:
 
 
 def to_chances(scores: Floats, moves: NDArray[np.intp]) -> tuple[Floats, float]:
-    """The probability of each state and choice at each sentence, by the forward-backward algorithm, and the log of the
-    sum over all paths."""
-    ahead, behind = np.full((len(scores) + 1, len(STATES)), -np.inf), np.zeros((len(scores) + 1, len(STATES)))
+    """The probability of each state and choice at each sentence, and the log of the sum over all paths.
+
+    This is the forward-backward algorithm.
+    """
+    ahead = np.full((len(scores) + 1, len(STATES)), -np.inf)
+    behind = np.zeros_like(ahead)
     ahead[0] = START
     for early, late in enumerate(reversed(range(len(scores)))):
         np.logaddexp.at(ahead[early + 1], moves[early], ahead[early, :, None] + scores[early])
         behind[late] = np.logaddexp.reduce(scores[late] + behind[late + 1, moves[late]], axis=1)
-    whole, later = np.logaddexp.reduce(ahead[-1]), behind[np.arange(1, len(behind))[:, None, None], moves]
+    whole = np.logaddexp.reduce(ahead[-1])
+    later = behind[np.arange(1, len(behind))[:, None, None], moves]
     return np.exp(ahead[:-1, :, None] + scores + later - whole), float(whole)
 
 
 def split_twins(conversation: Conversation, names: Sequence[str], weights: Sequence[float]) -> list[int | None]:
     """Each sentence's likeliest twin, or None for both."""
-    chances = to_chances(describe_steps(conversation, names) @ np.array(weights), find_moves(conversation))[0]
+    chances, _ = to_chances(describe_steps(conversation, names) @ np.array(weights), find_moves(conversation))
     return [CHOICES[choice] for choice in chances.sum(axis=1).argmax(axis=1)]

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 from dyadscope.conversation import Conversation, InputError, Notice, Role, Speaker, Utterance
 from dyadscope.conversation.clock import to_clock
@@ -15,8 +16,17 @@ TWINS = ("t1", "t2")
 
 _TAG = re.compile(r"([a-z]+)\s*[-_–]\s*(t1|t2|both)\s*[-_–]\s*(\w[\w -]*)", re.I)
 _LIKE_TAG = re.compile(r"\w+(?:[-_–]\w+)+")
+_PREFIXES: dict[Role | None, str] = {Role.PARENT: "mum", Role.INTERVIEWER: "int"}
 _MS_PER_WORD = 400
 _SLACK_MS = 500
+_FOREVER_MS = 2**40
+
+
+class _Label(NamedTuple):
+    start_ms: int
+    end_ms: int
+    role: Role
+    about: str
 
 
 def parse_tag(label: str) -> tuple[Role, str] | None:
@@ -53,9 +63,8 @@ def read_speaker_tags(conversation: Conversation) -> Conversation:
     """A transcript may have a tag in the place of each speaker."""
     if not any(parse_tag(speaker.name) for speaker in conversation.speakers):
         return conversation
-    return _retag(
-        conversation, [(said, *_need_tag(said.speaker, said, conversation)) for said in conversation.utterances]
-    )
+    tagged = [(said, *_need_tag(said.speaker, said, conversation)) for said in conversation.utterances]
+    return _retag(conversation, tagged)
 
 
 def check_length(labels: Conversation, length_ms: int) -> None:
@@ -64,53 +73,78 @@ def check_length(labels: Conversation, length_ms: int) -> None:
         raise InputError(f"{problem} Check that the two files belong together.", file=labels.source, line=late.line)
 
 
+def _guess_length_ms(said: Utterance) -> int:
+    return _MS_PER_WORD * len(said.text.split())
+
+
+def _read_labels(labels: Conversation) -> list[_Label]:
+    """A point label lasts until the next."""
+    starts = [said.start_ms or 0 for said in labels.utterances]
+    read = []
+    for said, start, later in zip(labels.utterances, starts, [*starts[1:], _FOREVER_MS], strict=True):
+        end = said.end_ms or 0
+        read.append(_Label(start, end if end > start else later, *_need_tag(said.text, said, labels)))
+    return read
+
+
+def _find_label(said: Utterance, role: Role | None, labels: Sequence[_Label]) -> _Label | None:
+    start = said.start_ms or 0
+    end = said.end_ms or start + _guess_length_ms(said)
+
+    def cover(label: _Label) -> float:
+        # Where two people talk at once, the line's own speaker breaks the tie.
+        return (min(end, label.end_ms) - max(start, label.start_ms)) * (1.5 if label.role is role else 1)
+
+    begun = bisect_left(labels, end + 1, key=lambda label: label.start_ms)
+    best = max(labels[:begun], key=cover, default=None)
+    return best if best and cover(best) > 0 else None
+
+
 def apply_tags(conversation: Conversation, labels: Conversation) -> Conversation:
     """Each line takes the tag that covers most of it. The tags, not the voices, then say who speaks."""
-    tags = [(said.start_ms or 0, said.end_ms or 0, _need_tag(said.text, said, labels)) for said in labels.utterances]
+    read = _read_labels(labels)
     if any(said.start_ms is None for said in conversation.utterances):
         problem = "it has no times, so the tags can't be placed. Give the recording too, or put the tags as speakers."
         raise InputError(problem, file=conversation.source)
-    starts = [start for start, _, _ in tags]
-    # A point label lasts until the next.
-    ends = [end if end > start else later for (start, end, _), later in zip(tags, [*starts[1:], 2**40], strict=True)]
-    tagged, outside, roles = [], [], conversation.roles
+    roles = conversation.roles
+    tagged, outside = [], []
     for said in conversation.utterances:
-        start = said.start_ms or 0
-        end = said.end_ms or start + _MS_PER_WORD * len(said.text.split())
-        shares = [(min(end, ends[i]) - max(start, starts[i]), i) for i in range(bisect_left(starts, end + 1))]
-        # Where two people talk at once, the line's own speaker breaks the tie.
-        share, i = max(
-            shares, key=lambda own: own[0] * (1.5 if tags[own[1]][2][0] is roles[said.speaker] else 1), default=(0, 0)
-        )
-        outside += [said.line or 0] * (share <= 0)
-        tagged.append((said, *tags[i][2]) if share > 0 else (said, Role.OTHER, f"{BOTH}-untagged"))
-    notices = (Notice("No tag covers these, so they were not rated", tuple(dict.fromkeys(outside))),) * bool(outside)
-    return replace(_retag(conversation, tagged), notices=conversation.notices + notices)
+        if label := _find_label(said, roles[said.speaker], read):
+            tagged.append((said, label.role, label.about))
+        else:
+            tagged.append((said, Role.OTHER, f"{BOTH}-untagged"))
+            outside.append(said.line or 0)
+    notices = conversation.notices
+    if outside:
+        notices += (Notice("No tag covers these, so they were not rated", tuple(dict.fromkeys(outside))),)
+    return replace(_retag(conversation, tagged), notices=notices)
 
 
 def to_tags(conversation: Conversation) -> list[str]:
     """Each line's tag. Others than the caregiver and the interviewer have none."""
-    prefixes = {
-        name: {"parent": "mum", "interviewer": "int"}.get(role or "") for name, role in conversation.roles.items()
-    }
+    prefixes = {name: _PREFIXES.get(role) for name, role in conversation.roles.items()}
     return [f"{prefix}-{said.about}" if (prefix := prefixes[said.speaker]) else "" for said in conversation.utterances]
 
 
 def has_rough_times(conversation: Conversation) -> bool:
     """Whether its times are those that `to_labels` made up."""
-    return all(
-        (said.end_ms or 0) - (said.start_ms or 0) == _MS_PER_WORD * len(said.text.split())
-        for said in conversation.utterances
-    )
+    return all((said.end_ms or 0) - (said.start_ms or 0) == _guess_length_ms(said) for said in conversation.utterances)
 
 
 def to_labels(conversation: Conversation) -> str:
     """Audacity labels. A transcript with no times gets rough ones, and its words, so that it can be read back."""
-    timed, labels, at = all(said.end_ms is not None for said in conversation.utterances), [], 0
+    timed = all(said.end_ms is not None for said in conversation.utterances)
+    labels = []
+    at = 0
     for tag, run in groupby(zip(to_tags(conversation), conversation.utterances, strict=True), key=lambda pair: pair[0]):
-        own = [said for _, said in run] * bool(tag)
-        if timed and own:
+        if not tag:
+            continue
+        own = [said for _, said in run]
+        if timed:
             labels.append((own[0].start_ms or 0, max(said.end_ms or 0 for said in own), tag))
-        for said in () if timed else own:
-            labels.append((at, at := at + _MS_PER_WORD * len(said.text.split()), f"{tag}: {said.text}"))
+        else:
+            for said in own:
+                end = at + _guess_length_ms(said)
+                labels.append((at, end, f"{tag}: {said.text}"))
+                at = end
     return "".join(f"{start / 1000:.6f}\t{end / 1000:.6f}\t{label}\n" for start, end, label in labels)

@@ -32,8 +32,10 @@ _REASON = re.compile(
     r"(?:because|cause|cos|so that|so (?:\w+'ll|(?:\w+ ){1,2}(?:can|could|can't|won't|don't|doesn't|will)))\b"
 )
 _SHORT_ANSWER = re.compile(
-    r"(?:thank you|(?:i|you|he|she|it|we|they|that|there)(?:'\w+| (?:sure |really )?"
-    r"(?:am|is|are|was|were|do|does|did|can|ca|will|wo|have|has|may)(?:n't)?)(?: not)?)"
+    r"(?:thank you"
+    r"|(?:i|you|he|she|it|we|they|that|there)"
+    r"(?:'\w+| (?:sure |really )?(?:am|is|are|was|were|do|does|did|can|ca|will|wo|have|has|may)(?:n't)?)"
+    r"(?: not)?)"
 )
 
 
@@ -53,7 +55,7 @@ def _rest_of_sentence(tokens: Sequence[Token], start: int) -> tuple[list[str], b
 
 
 def _yes_stands_alone(last: Token, rest: list[str]) -> bool:
-    """ "Yes, it's red" is two units. "No more juice", "Yes, Ana" and "No, you're not" are one each."""
+    """Whether a yes or no is a unit, as in "Yes, it's red", but not "No more juice", "Yes, Ana" or "No, you're not"."""
     while rest and rest[-1] in _TAGS:
         rest = rest[:-1]
     if len(rest) < 2 or rest[0] in _YES_OR_NO | _TAGS or _SHORT_ANSWER.fullmatch(" ".join(rest)):
@@ -79,7 +81,8 @@ def find_starts(
     yield 0
     said: set[str] = set()
     for i in range(1, len(tokens)):
-        last, word, paused = tokens[i - 1], tokens[i].word, gaps_ms[i] >= PAUSE_MS
+        last, word = tokens[i - 1], tokens[i].word
+        paused = gaps_ms[i] >= PAUSE_MS
         said.add(last.word)
         opens_with_yes = last.word in _YES_OR_NO | _TAGS and said <= _OPENING and not said.isdisjoint(_YES_OR_NO)
         repeats = said == {word}

@@ -37,15 +37,14 @@ def _is_correction(old: Code, new: Code) -> bool:
     """
     if old.coder != new.coder:
         return False
-    return (
-        old.confidence is None
-        or old.runner_up in (None, old.label)
-        or any(
-            (old.runner_up == view.runner_up and abs(old.confidence - (view.confidence or 0)) < 0.02)
-            or (old.runner_up, old.label) == (view.label, view.runner_up)
-            for view in (new, to_eight(new))
-        )
-    )
+    if old.confidence is None or old.runner_up in (None, old.label):
+        return True
+    for view in (new, to_eight(new)):
+        rest_is_same = old.runner_up == view.runner_up and abs(old.confidence - (view.confidence or 0)) < 0.02
+        swapped = (old.runner_up, old.label) == (view.label, view.runner_up)
+        if rest_is_same or swapped:
+            return True
+    return False
 
 
 def code_units(conversation: Conversation, predictor: Predictor) -> Conversation:
@@ -53,8 +52,10 @@ def code_units(conversation: Conversation, predictor: Predictor) -> Conversation
     roles, coder = conversation.roles, predictor.coder.name
     lines = [Line(unit.speaker, roles[unit.speaker], to_phrase(unit.text)) for unit in conversation.utterances]
     predictions = iter(predictor.predict_labels([line for line in lines if line.phrase]))
-    units, differing = [], defaultdict(list)
-    child_said_words, remarked = False, set[str]()
+    units = []
+    differing = defaultdict(list)
+    child_said_words = False
+    remarked: set[str] = set()
     for unit, (speaker, role, phrase) in zip(conversation.utterances, lines, strict=True):
         probabilities = next(predictions) if phrase else {}
         code = None if unit.code and unit.code.by_model else unit.code
@@ -76,5 +77,5 @@ def code_units(conversation: Conversation, predictor: Predictor) -> Conversation
         elif role is Role.PARENT and code and _is_remark(phrase, code):
             remarked.add(speaker)
         units.append(replace(unit, code=code))
-    notices = tuple(Notice(text, tuple(lines)) for text, lines in differing.items())
+    notices = tuple(Notice(text, tuple(numbers)) for text, numbers in differing.items())
     return replace(conversation, utterances=tuple(units), notices=conversation.notices + notices)

@@ -39,8 +39,11 @@ def to_composites(
         missing = missing or ("" if whole else "nothing to divide by")
         return Composite(name, description, "share", None if missing else part / whole, missing)
 
-    said, commands, praise = parent.total() - parent[NONE], total(*COMMANDS), total("LP", "UP")
-    skills, avoid = total("BD", "RF", "LP"), total(*QUESTIONS, "NTA")
+    said = parent.total() - parent[NONE]
+    commands = total(*COMMANDS)
+    praise = total("LP", "UP")
+    skills = total("BD", "RF", "LP")
+    avoid = total(*QUESTIONS, "NTA")
     merged = "needs DC and IC apart" if parent["CMD"] else ""
     unjudged = f"{obeyed[OPEN]} still to judge" if obeyed[OPEN] else ""
     unanswered = f"{answered[OPEN]} still to judge" if answered[OPEN] else ""

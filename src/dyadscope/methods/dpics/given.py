@@ -29,11 +29,11 @@ _KNOWN = {
 def _check_response(unit: Utterance, conversation: Conversation) -> Utterance:
     if not unit.response or not unit.response.by_person:
         return unit
-    label, allowed = _key(unit.response.label or ""), RESPONSES.get(unit.code.label if unit.code else "", ())
-    if label not in allowed:
+    label = _key(unit.response.label or "")
+    if label not in RESPONSES.get(unit.code.label if unit.code else "", ()):
         raise InputError(
-            f'the response "{unit.response.label}" doesn\'t fit this row. A row coded DC or IC takes CO, NC '
-            "or NOC, and a row coded IQ takes AN, NA or NOA.",
+            f'the response "{unit.response.label}" doesn\'t fit this row. '
+            "A row coded DC or IC takes CO, NC or NOC, and a row coded IQ takes AN, NA or NOA.",
             file=conversation.source,
             line=unit.line,
         )
@@ -76,7 +76,8 @@ def has_dpics_codes(conversations: Iterable[Conversation]) -> bool:
 
 def check_given(conversation: Conversation) -> Conversation:
     """Spell given codes the standard way. If most are not DPICS codes, they are another scheme's, and set aside."""
-    roles, units = conversation.roles, [_split_response(unit) for unit in conversation.utterances]
+    roles = conversation.roles
+    units = [_split_response(unit) for unit in conversation.utterances]
     given = {
         i: (role, unit.code, _to_labels(unit.code.label, role))
         for i, unit in enumerate(units)
@@ -89,7 +90,8 @@ def check_given(conversation: Conversation) -> Conversation:
     from_table = any(code.confidence is not None for _, code, _ in given.values())
     set_aside = []
     for i, (role, code, labels) in given.items():
-        unit, known = units[i], [label for label in labels if label]
+        unit = units[i]
+        known = [label for label in labels if label]
         if other_scheme and not (labels and all(labels)):
             set_aside.append(unit.line or 0)
         elif len(known) > max(len(to_tokens(unit.text)), 1):
@@ -107,6 +109,8 @@ def check_given(conversation: Conversation) -> Conversation:
         # Outside our own table, a model's codes sit on lines that have yet to be cut.
         keep = known and not (code.by_model and not from_table)
         units[i] = replace(unit, code=replace(code, label=" ".join(known)) if keep else None)
-    notices = (Notice("Codes that are not DPICS codes were not counted", tuple(set_aside)),) * bool(set_aside)
+    notices = conversation.notices
+    if set_aside:
+        notices += (Notice("Codes that are not DPICS codes were not counted", tuple(set_aside)),)
     checked = tuple(_check_response(unit, conversation) for unit in units)
-    return replace(conversation, utterances=checked, notices=conversation.notices + notices)
+    return replace(conversation, utterances=checked, notices=notices)

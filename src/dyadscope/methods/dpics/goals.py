@@ -11,6 +11,7 @@ from dyadscope.features.text import to_tokens
 from dyadscope.methods.dpics.scheme import AVOID, PARENT_CODES, is_doubtful
 
 _PLAUSIBLE = 0.1
+_COUNTED = {"LP": frozenset({"LP"}), "RF": frozenset({"RF"}), "BD": frozenset({"BD"}), "avoid": AVOID}
 
 
 @dataclass(frozen=True)
@@ -101,26 +102,29 @@ def judge(units: Sequence[Utterance], child_turns: int, goals: Goals, unclaimed:
     """Judge one caregiver's units from five minutes of child-led play. `unclaimed` lines may be theirs too."""
     codes = [unit.code for unit in units if unit.code]
     rf = goals.rf if child_turns >= goals.rf else math.ceil(goals.quiet * child_turns)
-    counted: dict[str, tuple[frozenset[str], str, int]] = {
-        name: (frozenset({name}), PARENT_CODES[name], goal)
-        for name, goal in (("LP", goals.lp), ("RF", rf), ("BD", goals.bd))
-    } | {"avoid": (AVOID, "Questions, commands and negative talk", goals.avoid)}
+    wanted = [
+        ("LP", PARENT_CODES["LP"], goals.lp),
+        ("RF", PARENT_CODES["RF"], rf),
+        ("BD", PARENT_CODES["BD"], goals.bd),
+        ("avoid", "Questions, commands and negative talk", goals.avoid),
+    ]
     criteria = []
-    for name, (labels, description, goal) in counted.items():
+    for name, description, goal in wanted:
+        labels = _COUNTED[name]
         count = sum(code.label in labels for code in codes)
         moves = [code.label in labels for code in codes if _could_move(code, labels)]
-        low, high = count - moves.count(True), count + moves.count(False) + sum(map(_most_units, unclaimed))
+        low = count - moves.count(True)
+        high = count + moves.count(False) + sum(map(_most_units, unclaimed))
         criteria.append(Criterion(name, description, count, low, high, goal, at_most=name == "avoid"))
 
     reason = ""
     if rf != goals.rf:
-        turns = f"{child_turns} turn{'s' * (child_turns != 1)}"
+        turns = "1 turn" if child_turns == 1 else f"{child_turns} turns"
         reason = f"The child had only {turns}, so the reflection goal is {rf}."
-    missed = [criterion for criterion in criteria if not criterion.met]
-    if any(not criterion.in_doubt for criterion in missed):
+    if any(not (criterion.met or criterion.in_doubt) for criterion in criteria):
         return Verdict("not met", reason, tuple(criteria))
-    doubted = [counted[criterion.name][0] for criterion in criteria if criterion.in_doubt]
+    doubted = [_COUNTED[criterion.name] for criterion in criteria if criterion.in_doubt]
+    if not doubted:
+        return Verdict("met", reason, tuple(criteria))
     to_check = (unit for unit in units if unit.code and any(_could_move(unit.code, each) for each in doubted))
-    return Verdict(
-        "uncertain" if doubted else "met", reason, tuple(criteria), (*to_check, *(unclaimed if doubted else ()))
-    )
+    return Verdict("uncertain", reason, tuple(criteria), (*to_check, *unclaimed))

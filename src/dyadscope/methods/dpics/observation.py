@@ -94,7 +94,8 @@ def _is_timed_throughout(units: tuple[Utterance, ...]) -> bool:
 def _find_time_problem(units: tuple[Utterance, ...]) -> str:
     timed = [unit for unit in units if unit.start_ms is not None]
     for before, unit in pairwise(timed):
-        if (then := before.start_ms or 0) - (now := unit.start_ms or 0) > _MOST_STEP_BACK_MS:
+        then, now = before.start_ms or 0, unit.start_ms or 0
+        if then - now > _MOST_STEP_BACK_MS:
             return f"the times go back from {to_clock(then)} to {to_clock(now)} at line {unit.line}"
     length = max((unit.end_ms or unit.start_ms or 0 for unit in timed), default=0) - (timed[0].start_ms or 0)
     if 0 < length < _LEAST_MS_PER_WORD * (sum(unit.text.count(" ") + 1 for unit in timed) - 100):
@@ -111,17 +112,33 @@ def _find_edges(first: int, last: int, low: int | None, high: int | None, length
     return begin, high if high is not None and high - last <= _QUIET_START_MS else last
 
 
+def _check_minutes(conversation: Conversation, minutes: float, first: int, last: int) -> None:
+    """Refuse a length for the whole conversation that its times contradict."""
+    if last - first > minutes * 60_000 + _OVERRUN_MS:
+        raise InputError(
+            f"its times run for {to_clock(last - first)}, longer than --minutes {minutes:g}. "
+            f"Add --start to say where those minutes begin, for example --start {to_clock(first)}.",
+            file=conversation.source,
+        )
+    if conversation.length_ms and conversation.length_ms < minutes * 60_000 - 2 * _OVERRUN_MS:
+        raise InputError(
+            f"it is {to_clock(conversation.length_ms)} long, less than --minutes {minutes:g}. Leave that option out.",
+            file=conversation.source,
+        )
+
+
 def observe(conversation: Conversation, stretch: Stretch) -> Observation:
     """Keep the units that start inside the stretch."""
-    units, starts = conversation.utterances, place(conversation.utterances)
+    units = conversation.utterances
+    starts = place(units)
     low, high = stretch.to_bounds()
     stated: Literal["user"] | None = "user" if stretch.minutes else None
     whole = low is None and high is None
     if starts is None:
         if not whole:
             raise InputError(
-                "it has no times, so --start and --end can't find a stretch. Cut the transcript to the "
-                "stretch, and give its length with --minutes.",
+                "it has no times, so --start and --end can't find a stretch. "
+                "Cut the transcript to the stretch, and give its length with --minutes.",
                 file=conversation.source,
             )
         return Observation(units, stretch.minutes, stated)
@@ -130,16 +147,10 @@ def observe(conversation: Conversation, stretch: Stretch) -> Observation:
         if not whole:
             raise InputError(f"{problem}, so the stretch can't be found. Correct the times.", file=conversation.source)
         return Observation(units, problem=problem)
-    first, last = min(starts), max(max(starts), *(unit.end_ms or 0 for unit in units))
-    if stretch.minutes and whole and last - first > stretch.minutes * 60_000 + _OVERRUN_MS:
-        raise InputError(
-            f"its times run for {to_clock(last - first)}, longer than --minutes {stretch.minutes:g}. "
-            f"Add --start to say where those minutes begin, for example --start {to_clock(first)}.",
-            file=conversation.source,
-        )
-    if stretch.minutes and whole and (conversation.length_ms or math.inf) < stretch.minutes * 60_000 - 2 * _OVERRUN_MS:
-        problem = f"it is {to_clock(conversation.length_ms or 0)} long, less than --minutes {stretch.minutes:g}."
-        raise InputError(f"{problem} Leave that option out.", file=conversation.source)
+    first = min(starts)
+    last = max(max(starts), *(unit.end_ms or 0 for unit in units))
+    if stretch.minutes and whole:
+        _check_minutes(conversation, stretch.minutes, first, last)
     inside = tuple(
         unit
         for unit, start in zip(units, starts, strict=True)

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dyadscope.conversation import Utterance
 from dyadscope.conversation.clock import place, to_clock
@@ -15,13 +15,15 @@ from dyadscope.features.text import to_phrase
 from dyadscope.methods.dpics.observation import Observation
 from dyadscope.methods.dpics.scheme import COMMANDS, is_doubtful
 
-LEAST_COMMANDS, LEAST_SHARE = 4, 0.75
+LEAST_COMMANDS = 4
+LEAST_SHARE = 0.75
 WARNING, NO_WARNING, TIME_OUT, RESUME = "warning", "no-warning", "time-out", "resume"
 AFTER_WARNING = {"CO": "obeyed", "NC": "refused"}
 
 _WARNS = re.compile(r"\b(?:if you (?:don't|do not)|or (?:else )?you).*\b(?:time ?out|chair)\b")
 _PRAISE_WITHIN = 3
-_FIVE_MINUTES_MS, _SLACK_MS = 300_000, 10_000
+_FIVE_MINUTES_MS = 300_000
+_SLACK_MS = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,19 +66,22 @@ def _label(unit: Utterance) -> str:
 
 def _on_the_clock(observation: Observation, most_ms: float) -> tuple[list[Utterance], float | None]:
     """The units of the first `most_ms` outside time-outs, and how much time there was outside them."""
-    starts, kept = place(observation.units), []
+    starts = place(observation.units)
+    kept = []
     stopped_ms, since = 0, None
     for i, unit in enumerate(observation.units):
         at = starts[i] if starts else 0
         if RESUME in unit.marks and since is not None:
-            stopped_ms, since = stopped_ms + at - since, None
+            stopped_ms += at - since
+            since = None
         if since is None and at - (observation.start_ms or 0) - stopped_ms < most_ms:
             kept.append(unit)
         if TIME_OUT in unit.marks and since is None:
             since = at
     if observation.minutes is None:
         return kept, None
-    stopped_ms += 0 if since is None else max((observation.end_ms or 0) - since, 0)
+    if since is not None:
+        stopped_ms += max((observation.end_ms or 0) - since, 0)
     return kept, observation.minutes * 60_000 - stopped_ms
 
 
@@ -94,25 +99,28 @@ def _to_chain(command: Utterance, later: Sequence[Utterance], chained: bool) -> 
     """`later` are the caregiver's units up to the next command."""
     response = command.response.label if command.response else None
     steps = [_label(command), *filter(None, [response])]
-    if _label(command) == "IC" or response == "NOC" or chained:
-        return Chain(command, (*steps, *["one of several"] * chained), False, False)
+    if chained:
+        return Chain(command, (*steps, "one of several"), effective=False, followed=False)
+    if _label(command) == "IC" or response == "NOC":
+        return Chain(command, tuple(steps), effective=False, followed=False)
     if response is None:
-        return Chain(command, tuple(steps), None, None, command)
+        return Chain(command, tuple(steps), effective=None, followed=None, open=command)
     warning = next((i for i, unit in enumerate(later) if is_warning(unit)), None)
     if response == "NC":
         if warning is None:
-            return Chain(command, (*steps, "no warning"), True, False)
+            return Chain(command, (*steps, "no warning"), effective=True, followed=False)
         response = next((label for label, mark in AFTER_WARNING.items() if mark in later[warning].marks), None)
         if response is None:
-            return Chain(command, (*steps, "warning"), True, None, later[warning])
+            return Chain(command, (*steps, "warning"), effective=True, followed=None, open=later[warning])
         steps += ["warning", response]
         if response == "NC":
             timed_out = any(TIME_OUT in unit.marks for unit in later[warning:])
-            return Chain(command, (*steps, "time-out" if timed_out else "no time-out"), True, timed_out)
+            steps.append("time-out" if timed_out else "no time-out")
+            return Chain(command, tuple(steps), effective=True, followed=timed_out)
         later = later[warning + 1 :]
     labels = [_label(unit) for unit in later[:_PRAISE_WITHIN]]
     praise = next((label for label in ("LP", "UP") if label in labels), "no praise")
-    return Chain(command, (*steps, praise), True, praise == "LP")
+    return Chain(command, (*steps, praise), effective=True, followed=praise == "LP")
 
 
 def _to_chains(units: Sequence[Utterance]) -> Iterator[Chain]:
@@ -123,21 +131,42 @@ def _to_chains(units: Sequence[Utterance]) -> Iterator[Chain]:
     ]
 
     def runs_on(i: int) -> bool:
-        return (
-            i in places and i + 1 in places and units[i].line == units[i + 1].line and units[i].text[-1:] not in ".!?"
-        )
+        if i not in places or i + 1 not in places:
+            return False
+        return units[i].line == units[i + 1].line and units[i].text[-1:] not in ".!?"
 
     for start, stop in zip(places, [*places[1:], len(units)], strict=False):
         yield _to_chain(units[start], units[start + 1 : stop], runs_on(start) or runs_on(start - 1))
 
 
-def _holds(outcomes: Sequence[tuple[bool, bool]]) -> bool:
-    effective, followed = (sum(side) for side in zip(*outcomes, (False, False), strict=True))
+class _Outcome(NamedTuple):
+    effective: bool
+    followed: bool
+
+
+def _holds(outcomes: Sequence[_Outcome]) -> bool:
+    effective = sum(outcome.effective for outcome in outcomes)
+    followed = sum(outcome.followed for outcome in outcomes)
     return (
         len(outcomes) >= LEAST_COMMANDS
         and effective >= LEAST_SHARE * len(outcomes)
         and followed >= LEAST_SHARE * effective
     )
+
+
+def _holds_at_best(chains: Sequence[Chain], doubtful: int) -> bool:
+    """At best, each doubtful unit mends the worst chain or adds a good one."""
+    outcomes = sorted(_Outcome(chain.effective is not False, chain.followed is not False) for chain in chains)
+    good = [_Outcome(effective=True, followed=True)] * doubtful
+    return _holds(outcomes) or _holds(outcomes[doubtful:] + good) or _holds(outcomes + good)
+
+
+def _holds_at_worst(chains: Sequence[Chain], doubtful: int) -> bool:
+    """At worst, each doubtful unit spoils a good chain or takes one away."""
+    outcomes = sorted(_Outcome(bool(chain.effective), bool(chain.followed)) for chain in chains)
+    kept = outcomes[: max(len(outcomes) - doubtful, 0)]
+    spoiled = ([_Outcome(effective, followed=False)] * doubtful for effective in (False, True))
+    return _holds(kept) and all(_holds(kept + each) for each in spoiled)
 
 
 def _could_matter(unit: Utterance) -> bool:
@@ -149,24 +178,16 @@ def judge_pdi(observation: Observation, caregiver: str, doubt: str = "") -> Pdi:
     units, clock_ms = _on_the_clock(observation, _FIVE_MINUTES_MS + _SLACK_MS / 2)
     own = [unit for unit in units if unit.speaker == caregiver and _label(unit) != "NONE"]
     chains = tuple(_to_chains(own))
-    waiting, doubtful = tuple(chain.open for chain in chains if chain.open), tuple(filter(_could_matter, own))
-    if doubt or clock_ms is None or clock_ms < _FIVE_MINUTES_MS - _SLACK_MS:
+    waiting = tuple(chain.open for chain in chains if chain.open)
+    doubtful = tuple(filter(_could_matter, own))
+    if doubt:
+        return Pdi(chains, "not scored", f"{doubt}.", waiting)
+    if clock_ms is None or clock_ms < _FIVE_MINUTES_MS - _SLACK_MS:
         length = "its length is unknown" if clock_ms is None else f"this has {to_clock(clock_ms)} outside time-outs"
-        return Pdi(
-            chains,
-            "not scored",
-            f"{doubt}." if doubt else f"The criteria hold for five minutes, and {length}.",
-            waiting,
-        )
-    outcomes = [(chain.effective is not False, chain.followed is not False) for chain in chains]
-    # At best, each doubtful unit mends the worst chain or adds a good one. At worst, it spoils a good one.
-    best = [*sorted(outcomes)[len(doubtful) :], *[(True, True)] * len(doubtful)]
-    settled = sorted((bool(chain.effective), bool(chain.followed)) for chain in chains)
-    kept = settled[: max(len(settled) - len(doubtful), 0)]
-    worst = [[*kept, *[spoiled] * len(doubtful)] for spoiled in ((False, False), (True, False))] + [kept]
-    reason = "The first five minutes outside time-outs count." * (clock_ms > _FIVE_MINUTES_MS + _SLACK_MS)
-    if not (_holds(outcomes) or _holds(best) or _holds(outcomes + [(True, True)] * len(doubtful))):
+        return Pdi(chains, "not scored", f"The criteria hold for five minutes, and {length}.", waiting)
+    reason = "The first five minutes outside time-outs count." if clock_ms > _FIVE_MINUTES_MS + _SLACK_MS else ""
+    if not _holds_at_best(chains, len(doubtful)):
         return Pdi(chains, "not met", reason, ())
-    if not waiting and all(map(_holds, worst)):
+    if not waiting and _holds_at_worst(chains, len(doubtful)):
         return Pdi(chains, "met", reason, ())
     return Pdi(chains, "uncertain", reason, tuple(dict.fromkeys((*waiting, *doubtful))))

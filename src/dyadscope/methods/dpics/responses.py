@@ -10,15 +10,7 @@ from dataclasses import replace
 
 from dyadscope.conversation import Conversation, Response, Role, Utterance
 from dyadscope.features.sentences import ends_sentence
-from dyadscope.features.text import (
-    LEAD_INS,
-    MARKS,
-    Phrase,
-    is_acknowledgement,
-    to_phrase,
-    to_tokens,
-    word_set,
-)
+from dyadscope.features.text import LEAD_INS, MARKS, Phrase, is_acknowledgement, to_phrase, to_tokens, word_set
 from dyadscope.methods.dpics.coding import has_words
 from dyadscope.methods.dpics.scheme import COMMANDS, NONE, RESPONSES
 
@@ -67,7 +59,8 @@ def _window(units: Sequence[Utterance], i: int) -> Iterator[tuple[Utterance, boo
         if units[i + 1].line != units[i].line or not tokens or ends_sentence(tokens[-1]):
             break
         i += 1
-    end, earliest_end = units[i].end_ms, units[i].end_ms or units[i].start_ms
+    end = units[i].end_ms
+    earliest_end = end or units[i].start_ms
     for unit in units[i + 1 : i + 1 + _LOOK_AHEAD]:
         if end is not None and unit.start_ms is not None and unit.start_ms - end > WINDOW_MS:
             return

@@ -49,6 +49,10 @@ def _tally(units: Iterable[Utterance]) -> Counter[str]:
     return Counter(unit.code.label for unit in units if unit.code)
 
 
+def _pick(tally: Counter[str], labels: Iterable[str]) -> dict[str, int]:
+    return {label: tally[label] for label in labels}
+
+
 def _tally_responses(units: Iterable[Utterance], labels: Iterable[str]) -> Counter[str]:
     return Counter(
         (unit.response and unit.response.label) or OPEN for unit in units if unit.code and unit.code.label in labels
@@ -84,9 +88,9 @@ def _why_not_scored(conversation: Conversation, observation: Observation, situat
             return reason
         if observation.minutes > 5:
             return f"{reason} Choose five with, for example, --start {to_clock(observation.start_ms or 0)} --minutes 5."
-        return reason + " If the rest of the five minutes was silent, give --minutes 5 alone." * (
-            not conversation.length_ms
-        )
+        if conversation.length_ms:
+            return reason
+        return f"{reason} If the rest of the five minutes was silent, give --minutes 5 alone."
     has_child = Role.CHILD in conversation.roles.values()
     return "" if has_child else "The transcript has no child's lines, so reflections can't be told."
 
@@ -101,6 +105,18 @@ def _doubt_if_unpunctuated(verdict: Verdict, units: Sequence[Utterance]) -> Verd
     return replace(verdict, status="uncertain", reason=f"{verdict.reason} {reason}".strip(), to_check=echoes)
 
 
+def _to_verdict(
+    units: Sequence[Utterance], observation: Observation, roles: Mapping[str, Role | None], goals: Goals
+) -> Verdict:
+    unclaimed = [
+        unit
+        for unit in observation.units
+        if roles[unit.speaker] is Role.OTHER and is_unnamed(unit.speaker) and has_words(to_phrase(unit.text))
+    ]
+    verdict = judge(units, _count_child_turns(observation, roles), goals, unclaimed)
+    return _doubt_if_unpunctuated(verdict, units)
+
+
 def to_sheets(conversation: Conversation, situation: Situation, stretch: Stretch, goals: Goals) -> list[Sheet]:
     """One sheet for each caregiver of a coded conversation."""
     return count_observation(conversation, situation, observe(conversation, stretch), goals)
@@ -110,38 +126,33 @@ def count_observation(
     conversation: Conversation, situation: Situation, observation: Observation, goals: Goals
 ) -> list[Sheet]:
     roles = conversation.roles
-    has_child = Role.CHILD in roles.values()
-    child = _tally(unit for unit in observation.units if roles[unit.speaker] is Role.CHILD)
+    present = {unit.speaker for unit in observation.units}
+    caregivers = [name for name in roles if roles[name] is Role.PARENT]
     withheld = _why_not_scored(conversation, observation, situation)
-    sheets = []
-    caregivers, present = [name for name in roles if roles[name] is Role.PARENT], {u.speaker for u in observation.units}
-    unclaimed = [unit for unit in observation.units if is_unnamed(unit.speaker) and has_words(to_phrase(unit.text))]
-    unclaimed = [unit for unit in unclaimed if roles[unit.speaker] is Role.OTHER]
     if present.isdisjoint(caregivers):
         withheld = "No caregiver speaks in this stretch."
+    has_child = Role.CHILD in roles.values()
+    child = _tally(unit for unit in observation.units if roles[unit.speaker] is Role.CHILD)
+    sheets = []
     for caregiver in [name for name in caregivers if name in present] or caregivers[:1]:
         units = [unit for unit in observation.units if unit.speaker == caregiver]
         parent = _tally(units)
         eight = Counter(TO_EIGHT.get(label, label) for label in parent.elements())
-        obeyed, answered = _tally_responses(units, COMMANDS), _tally_responses(units, {"IQ"})
-        verdict = Verdict("not scored", withheld)
-        if not withheld:
-            verdict = _doubt_if_unpunctuated(
-                judge(units, _count_child_turns(observation, roles), goals, unclaimed), units
-            )
-        sheets.append(
-            Sheet(
-                conversation.name,
-                caregiver,
-                situation,
-                observation,
-                {label: parent[label] for label in LABELS[Role.PARENT]} | {each: eight[each] for each in MERGED_CODES},
-                {label: child[label] for label in LABELS[Role.CHILD]} if has_child else None,
-                {label: obeyed[label] for label in (*RESPONSES["DC"], OPEN)},
-                {label: answered[label] for label in (*RESPONSES["IQ"], OPEN)},
-                to_composites(parent, child, obeyed, answered, situation),
-                verdict,
-                sum(is_doubtful(unit.code) for unit in units),
-            )
+        counts = _pick(parent, LABELS[Role.PARENT]) | _pick(eight, MERGED_CODES)
+        obeyed = _tally_responses(units, COMMANDS)
+        answered = _tally_responses(units, {"IQ"})
+        sheet = Sheet(
+            conversation=conversation.name,
+            caregiver=caregiver,
+            situation=situation,
+            observation=observation,
+            counts=counts,
+            child_counts=_pick(child, LABELS[Role.CHILD]) if has_child else None,
+            after_commands=_pick(obeyed, (*RESPONSES["DC"], OPEN)),
+            after_questions=_pick(answered, (*RESPONSES["IQ"], OPEN)),
+            composites=to_composites(parent, child, obeyed, answered, situation),
+            verdict=Verdict("not scored", withheld) if withheld else _to_verdict(units, observation, roles, goals),
+            doubtful=sum(is_doubtful(unit.code) for unit in units),
         )
+        sheets.append(sheet)
     return sheets

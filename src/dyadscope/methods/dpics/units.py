@@ -13,7 +13,8 @@ from dyadscope.learning.coder import Predictor, Reading
 from dyadscope.methods.dpics.boundaries import PAUSE_MS, find_starts, is_reason
 from dyadscope.methods.dpics.scheme import LABELS
 
-_WINDOW, _MARGIN = 36, 6
+_WINDOW = 36
+_MARGIN = 6
 _RESUMES = ("..", "…", "--", "—")
 _MARK = re.compile(r"[?!,]|\. \w")
 _OPENERS = re.compile(r"[\"“‘'¿¡$#]*$")
@@ -87,7 +88,8 @@ class _Passage:
         return self.owners[i], self.tokens[i].start - len(opening.group() if opening else "")
 
     def to_unit(self, start: int, stop: int) -> Utterance:
-        (first, head), (last, tail) = self._edge(start), self._edge(stop)
+        first, head = self._edge(start)
+        last, tail = self._edge(stop)
         lines = self.lines[first : last + bool(tail)]
         texts = [line.text for line in lines]
         texts[-1] = texts[-1][: tail or None]
@@ -95,8 +97,10 @@ class _Passage:
         start_ms = self.times[start][0] if head else lines[0].start_ms
         end_ms = self.times[stop - 1][1] if tail else lines[-1].end_ms
         words = [word for line in lines for word in line.words]
-        words = [word for word in words if not (head and word.start_ms < (start_ms or 0))]
-        words = [word for word in words if not (tail and word.end_ms > (end_ms or 0))]
+        if head:
+            words = [word for word in words if word.start_ms >= (start_ms or 0)]
+        if tail:
+            words = [word for word in words if word.end_ms <= (end_ms or 0)]
         return replace(lines[0], text=" ".join(texts).strip(), start_ms=start_ms, end_ms=end_ms, words=tuple(words))
 
     def to_units(

@@ -30,7 +30,7 @@ def fit_adaptation(coded: Lines, allowed: Floats, others: Lines) -> Floats:
     """`allowed` marks each coded line's label, or both of the labels that its code merges."""
     wrong = (allowed[np.arange(len(allowed)), coded.logits.argmax(axis=1)] == 0).sum()
     # Where only the errors were marked, the other lines must also stand for all those that were right.
-    weight = _ANCHOR_LINES + _RIGHT_PER_WRONG * wrong * (2 * wrong > len(allowed))
+    weight = _ANCHOR_LINES + (_RIGHT_PER_WRONG * wrong if 2 * wrong > len(allowed) else 0)
     weights = np.repeat([1, weight / len(others.logits)], [len(allowed), len(others.logits)]).astype(np.float32)
     targets = special.softmax(np.vstack([np.where(allowed, coded.logits, -np.inf), others.logits]), axis=1)
     logits, inputs = (np.vstack(pair) for pair in zip(coded, others, strict=True))

@@ -24,19 +24,22 @@ def to_icc(ratings: Numbers) -> Estimate:
     cases, raters = ratings.shape
     if cases < 3 or not np.ptp(ratings):
         return Estimate()
-    rows, columns = raters * ratings.mean(1).var(ddof=1), cases * ratings.mean(0).var(ddof=1)
+    rows = raters * ratings.mean(1).var(ddof=1)
+    columns = cases * ratings.mean(0).var(ddof=1)
     rest = ratings - ratings.mean(1, keepdims=True) - ratings.mean(0) + ratings.mean()
     error = (rest**2).sum() / (cases - 1) / (raters - 1)
     icc = (rows - error) / (rows + (raters - 1) * error + raters * (columns - error) / cases)
     if icc > 1 - 1e-12:
         return Estimate(1.0, 1.0, 1.0)
-    a, b = raters * icc * columns, (cases * (1 + (raters - 1) * icc) - raters * icc) * error
+    a = raters * icc * columns
+    b = (cases * (1 + (raters - 1) * icc) - raters * icc) * error
     with np.errstate(all="ignore"):
         freedom = (a + b) ** 2 / (a**2 / (raters - 1) + b**2 / (cases - 1) / (raters - 1))
         upper, lower = stats.f.ppf(0.975, cases - 1, freedom), stats.f.ppf(0.975, freedom, cases - 1)
         noise = raters * columns + (raters * cases - raters - cases) * error
         low = cases * (rows - upper * error) / (upper * noise + cases * rows)
-        return Estimate(icc, low, cases * (lower * rows - error) / (noise + cases * lower * rows))
+        high = cases * (lower * rows - error) / (noise + cases * lower * rows)
+    return Estimate(icc, low, high)
 
 
 def to_tally_agreement(one: Numbers, two: Numbers) -> float:
@@ -47,14 +50,14 @@ def to_tally_agreement(one: Numbers, two: Numbers) -> float:
 
 def estimate_kappa(tables: Numbers, distances: Numbers | None = None) -> Estimate:
     """From a confusion matrix per group. With few groups, the interval comes from resampling single cases."""
-    whole, flat = tables.sum(axis=0), tables.reshape(len(tables), -1)
+    whole = tables.sum(axis=0)
+    flat = tables.reshape(len(tables), -1)
     if len(tables) >= 10:
         draws = resample(flat, 0)
     else:
         draws = np.random.default_rng(0).multinomial(round(whole.sum()), flat.sum(axis=0) / whole.sum(), 2000)
-    return Estimate(
-        float(to_kappa(whole, distances)), *to_interval(to_kappa(draws.reshape(-1, *whole.shape), distances))
-    )
+    low, high = to_interval(to_kappa(draws.reshape(-1, *whole.shape), distances))
+    return Estimate(float(to_kappa(whole, distances)), low, high)
 
 
 def to_levels(one: Numbers, two: Numbers) -> tuple[Numbers, Numbers]:
@@ -68,8 +71,10 @@ def to_levels(one: Numbers, two: Numbers) -> tuple[Numbers, Numbers]:
 def compare_ratings(one: Numbers, two: Numbers) -> dict[str, Estimate]:
     """The bias is how much higher `two` is."""
     levels, table = to_levels(one, two)
-    gaps, differences = np.abs(levels[:, None] - levels), two - one
-    bias, spread = float(differences.mean()), float(differences.std(ddof=1)) if len(one) > 1 else np.nan
+    gaps = np.abs(levels[:, None] - levels)
+    differences = two - one
+    bias = float(differences.mean())
+    spread = float(differences.std(ddof=1)) if len(one) > 1 else np.nan
     margin = stats.t.ppf(0.975, len(one) - 1) * spread / len(one) ** 0.5
     return {
         "weighted_kappa": estimate_kappa(table[None], gaps**2),

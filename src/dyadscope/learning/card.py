@@ -14,11 +14,14 @@ FORMAT = 1
 """Raise this when the files, the text features or the context features change meaning."""
 
 
+def _to_letters(conversation: Conversation) -> str:
+    text = "".join(said.text for said in conversation.utterances)
+    return "".join(filter(str.isalnum, text.lower()))
+
+
 def to_fingerprints(conversations: Iterable[Conversation]) -> list[str]:
     """Of their letters alone, so that it doesn't matter how they are cut."""
-    texts = (
-        "".join(filter(str.isalnum, "".join(said.text for said in each.utterances).lower())) for each in conversations
-    )
+    texts = map(_to_letters, conversations)
     return sorted({hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts if text})
 
 
@@ -56,15 +59,8 @@ class Card:
 
     def __post_init__(self) -> None:
         labels = [label for own in self.labels.values() for label in own]
-        texts = [
-            self.name,
-            self.base,
-            self.trained_on,
-            self.checked_against,
-            self.kind,
-            *labels,
-            *self.speakers.values(),
-        ]
+        about = [self.name, self.base, self.trained_on, self.checked_against, self.kind]
+        texts = [*about, *labels, *self.speakers.values()]
         if not (all(text.isprintable() for text in texts) and self.temperature > 0 and isinstance(self.settings, dict)):
             raise TypeError("a card holds plain text and a positive temperature")
 
@@ -84,10 +80,12 @@ class Card:
 
     def warn_if_seen(self, conversations: Sequence[Conversation]) -> list[str]:
         seen = len({*to_fingerprints(conversations)} & {*self.seen})
+        if not seen:
+            return []
         return [
-            f"These scores are too high: {self.name} learned from {seen} of these conversations. Its card has "
-            "held-out ones."
-        ] * bool(seen)
+            f"These scores are too high: {self.name} learned from {seen} of these conversations. "
+            "Its card has held-out ones."
+        ]
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2)

@@ -34,22 +34,22 @@ def respell(conversations: Sequence[Conversation], known: Iterable[str] = ()) ->
     for label in (*known, *(label for label, _ in counts.most_common())):
         uses[spellings.setdefault(to_spelling_key(label), label)] += counts.pop(label, 0)
     if len(uses) > MOST_CODES:
-        raise InputError(
-            f"the code column has {len(uses)} values, and a scheme may have {MOST_CODES}. Check the column."
-        )
+        problem = f"the code column has {len(uses)} values, and a scheme may have {MOST_CODES}. Check the column."
+        raise InputError(problem)
 
     def fix(said: Utterance, conversation: Conversation) -> Utterance:
         if not said.code:
             return said
-        label = spellings[key := to_spelling_key(said.code.label)]
+        key = to_spelling_key(said.code.label)
+        label = spellings[key]
         if not key.strip("?"):
-            raise InputError(
-                '"?" is not a code. Give one, or leave it blank.', file=conversation.source, line=said.line
-            )
-        for other, meant in spellings.items() if uses[label] <= 2 and len(key) > 3 and key.isalpha() else ():
-            if uses[meant] >= 10 * uses[label] and OSA.distance(key, other) == 1:
-                problem = f'the code "{said.code.label}" looks like a slip for "{meant}". Correct it, or rename it.'
-                raise InputError(problem, file=conversation.source, line=said.line)
+            problem = '"?" is not a code. Give one, or leave it blank.'
+            raise InputError(problem, file=conversation.source, line=said.line)
+        if uses[label] <= 2 and len(key) > 3 and key.isalpha():
+            for other, meant in spellings.items():
+                if uses[meant] >= 10 * uses[label] and OSA.distance(key, other) == 1:
+                    problem = f'the code "{said.code.label}" looks like a slip for "{meant}". Correct it, or rename it.'
+                    raise InputError(problem, file=conversation.source, line=said.line)
         return replace(said, code=replace(said.code, label=label))
 
     return [replace(each, utterances=tuple(fix(said, each) for said in each.utterances)) for each in conversations]
@@ -92,7 +92,8 @@ class CodedLines:
     @cached_property
     def labels(self) -> Numbers:
         given = (said.code.label if said.code else "" for said in self.utterances)
-        return np.array([self.merged.get(pair, pair[1]) for pair in zip(self.roles.tolist(), given, strict=True)])
+        pairs = zip(self.roles.tolist(), given, strict=True)
+        return np.array([self.merged.get((role, label), label) for role, label in pairs])
 
     @cached_property
     def by_role(self) -> dict[str, Index]:
@@ -102,7 +103,8 @@ class CodedLines:
     def to_task(self, role: str, more: Iterable[str] = ()) -> Task:
         """One role's cases. Its classes are those given, the commonest first, and any `more`."""
         labels = self.labels[self.by_role[role]].tolist()
-        numbers = {name: i for i, name in enumerate(dict.fromkeys([*dict(Counter(labels).most_common()), *more]))}
+        commonest = [label for label, _ in Counter(labels).most_common()]
+        numbers = {name: i for i, name in enumerate(dict.fromkeys([*commonest, *more]))}
         truth = np.array([numbers[label] for label in labels])
         return Task(truth, Classes(list(numbers)), self.groups.take(self.by_role[role]), self.seed)
 
@@ -135,20 +137,18 @@ class CodedLines:
         self, role: str, splits: Sequence[Split], rows: Mapping[tuple[str, str], Sequence[Guesses]]
     ) -> Comparison:
         """`rows` has each method's guesses for each split's test cases, of every role."""
+
+        def keep_own(split: Split, guesses: Guesses) -> list[Counter[str]]:
+            pairs = zip(split.test, guesses, strict=True)
+            return [self._merge(role, guess) for case, guess in pairs if self.roles[case] == role]
+
         own = {
-            row: [
-                [
-                    self._merge(role, each)
-                    for case, each in zip(split.test, guesses, strict=True)
-                    if self.roles[case] == role
-                ]
-                for split, guesses in zip(splits, by_split, strict=True)
-            ]
+            row: [keep_own(split, guesses) for split, guesses in zip(splits, by_split, strict=True)]
             for row, by_split in rows.items()
         }
         every = (each for by_split in own.values() for guesses in by_split for each in guesses)
         task = self.to_task(role, dict.fromkeys(max(each, key=each.__getitem__) for each in every))
-        names = getattr(task.scale, "names", ())
+        names = task.classes
         restricted = restrict(splits, self.by_role[role])
         usable = [i for i, split in enumerate(restricted) if len(split.test) and (len(split.train) or len(splits) == 1)]
         methods = [

@@ -51,7 +51,8 @@ class Coder:
 
     def __init__(self, folder: Path, *, threads: int | None = None) -> None:
         self.threads = threads or THREADS
-        self.folder, self.card = folder, Card.from_folder(folder)
+        self.folder = folder
+        self.card = Card.from_folder(folder)
         self.name = MODEL_PREFIX + self.card.name
         with explain_damage(folder):
             self.vocabulary = Vocabulary(Tokenizer.from_file(str(folder / "tokenizer.json")))
@@ -75,8 +76,10 @@ def to_code(probabilities: Mapping[str, float], coder: str) -> Code:
 
 def _join_views(logits: Floats) -> Floats:
     """The first view has all the context, and chooses the label. Any other view changes only how sure that is."""
-    whole, mean = softmax(logits[0]), softmax(logits).mean(0)
-    rows, chosen = np.arange(len(mean)), whole.argmax(1)
+    whole = softmax(logits[0])
+    mean = softmax(logits).mean(0)
+    rows = np.arange(len(mean))
+    chosen = whole.argmax(1)
     mean[rows, chosen] = mean.max(1) * np.where(mean.argmax(1) == chosen, 1, 1.01)
     return np.log(mean + 1e-12)  # type: ignore[no-any-return]
 
@@ -85,7 +88,8 @@ class Predictor:
     """A coder at work on one job, on any number of threads. It remembers the job's recent phrases."""
 
     def __init__(self, coder: Coder, *, remembered: int = 20_000) -> None:
-        self.coder, self.adaptation = coder, dict(coder.adaptation)
+        self.coder = coder
+        self.adaptation = dict(coder.adaptation)
         self._remembered = remembered
         self._lock = Lock()
         self._readings: OrderedDict[Phrase, Reading] = OrderedDict()
@@ -168,8 +172,10 @@ class Predictor:
 
     def predict_labels(self, lines: Sequence[Line]) -> list[dict[str, float]]:
         """Calibrated probabilities of each line's labels, in context. Empty for a role that has none."""
+        if not lines:
+            return []
         predictions: list[dict[str, float]] = [{} for _ in lines]
-        for role, own, logits, inputs in self.describe(lines, with_inputs=bool(self.adaptation)) if lines else ():
+        for role, own, logits, inputs in self.describe(lines, with_inputs=bool(self.adaptation)):
             with explain_damage(self.coder.folder):
                 table = softmax(logits + inputs @ self.adaptation[role] if role in self.adaptation else logits)
                 for i, row in zip(own, table.tolist(), strict=True):
@@ -179,15 +185,20 @@ class Predictor:
 
 def to_lines(conversation: Conversation) -> dict[int, Line]:
     """The lines that have words, by their place."""
-    roles, phrases = conversation.roles, enumerate(to_phrase(said.text) for said in conversation.utterances)
-    speakers = [said.speaker for said in conversation.utterances]
-    return {i: Line(speakers[i], roles[speakers[i]], phrase) for i, phrase in phrases if phrase}
+    roles = conversation.roles
+    return {
+        i: Line(said.speaker, roles[said.speaker], phrase)
+        for i, said in enumerate(conversation.utterances)
+        if (phrase := to_phrase(said.text))
+    }
 
 
 def code_lines(conversation: Conversation, predictor: Predictor) -> Conversation:
     """Code, with no rules, each line that no person has coded."""
-    units, lines = list(conversation.utterances), to_lines(conversation)
+    units = list(conversation.utterances)
+    lines = to_lines(conversation)
     for i, probabilities in zip(lines, predictor.predict_labels(list(lines.values())), strict=True):
-        if probabilities and not ((given := units[i].code) and not given.by_model):
+        given = units[i].code
+        if probabilities and (given is None or given.by_model):
             units[i] = replace(units[i], code=to_code(probabilities, predictor.coder.name))
     return replace(conversation, utterances=tuple(units))

@@ -30,6 +30,11 @@ class Task(NamedTuple):
     groups: Groups
     seed: int = 0
 
+    @property
+    def classes(self) -> Sequence[str]:
+        """Empty for ratings."""
+        return self.scale.names if isinstance(self.scale, Classes) else ()
+
 
 class Predictions(NamedTuple):
     """One method's predictions for each split's test cases. Scores for classes may or may not be `probabilities`."""
@@ -40,8 +45,12 @@ class Predictions(NamedTuple):
     probabilities: bool = True
 
     @property
+    def key(self) -> tuple[str, str]:
+        return self.features, self.learner
+
+    @property
     def name(self) -> str:
-        return self.learner if self.features == BASELINE else " + ".join(filter(None, self[:2]))
+        return self.learner if self.features == BASELINE else " + ".join(filter(None, self.key))
 
     @property
     def pooled(self) -> Numbers:
@@ -69,9 +78,11 @@ def guess(task: Task, splits: Sequence[Split]) -> Predictions:
     """The trivial baseline. With nothing to train on, it may look at the test cases."""
     seen = [task.truth[split.train if len(split.train) else split.test] for split in splits]
     if isinstance(task.scale, Classes):
-        name, usual = "commonest class", [np.bincount(own, minlength=len(task.scale.names)) / len(own) for own in seen]
+        name = "commonest class"
+        usual = [np.bincount(own, minlength=len(task.scale.names)) / len(own) for own in seen]
     else:
-        name, usual = "the mean", [own.mean() for own in seen]
+        name = "the mean"
+        usual = [own.mean() for own in seen]
     return Predictions(BASELINE, name, [np.array([usual[i]] * len(split.test)) for i, split in enumerate(splits)])
 
 
@@ -107,7 +118,8 @@ class Comparison:
         return max(rows, key=lambda each: float(to_merit(self.task.scale, self.tally(each).sum(0))))
 
     def _score(self, predictions: Predictions, p: float | None) -> Score:
-        scale, tallies = self.task.scale, self.tally(predictions)
+        scale = self.task.scale
+        tallies = self.tally(predictions)
         values = {name: float(value) for name, value in scale.measure(tallies.sum(0)).items()}
         draws = scale.measure(resample(tallies, self.task.seed))
         intervals = {name: to_interval(each) if len(tallies) > 1 else (np.nan, np.nan) for name, each in draws.items()}
@@ -125,9 +137,9 @@ class Comparison:
     def scores(self) -> list[Score]:
         """The trivial baseline's, then each method's."""
         rows = [guess(self.task, self.splits), *self.methods]
-        others = [i for i, each in enumerate(rows) if each[:2] != self.best[:2] and self.groups.size > 1]
+        others = [i for i, each in enumerate(rows) if each.key != self.best.key and self.groups.size > 1]
         tests = dict(zip(others, adjust_holm([self.test(rows[i], self.best) for i in others]), strict=True))
         return [self._score(each, tests.get(i)) for i, each in enumerate(rows)]
 
     def find(self, predictions: Predictions) -> Score:
-        return next(score for score in self.scores if score.predictions[:2] == predictions[:2])
+        return next(score for score in self.scores if score.predictions.key == predictions.key)

@@ -89,8 +89,9 @@ def to_stretches(
     lines = [Line(said.speaker, roles[said.speaker], from_tokens(tokens)) for said, tokens in spoken]
     targets = np.zeros((len(lines), len(labels)), dtype=np.float32)
     for row, (said, _) in enumerate(spoken):
-        for label, share in (said.code.probabilities or {said.code.label: 1.0}).items() if said.code else ():
-            targets[row, labels[roles[said.speaker], label]] = share
+        if said.code:
+            for label, share in (said.code.probabilities or {said.code.label: 1.0}).items():
+                targets[row, labels[roles[said.speaker], label]] = share
     context = to_context(lines)
     start, least = 0, random.randint(2, _STRETCH)
     for stop in range(1, len(lines) + 1):
@@ -99,12 +100,15 @@ def to_stretches(
             continue
         neighbours = context.neighbours[start:stop]
         inside = (neighbours >= start) & (neighbours < stop)
-        turns = groupby(spoken[start:stop] if run_ons is not None else (), key=lambda pair: pair[0].speaker)
+        cuts: list[Cuts] = []
+        if run_ons is not None:
+            for _, turn in groupby(spoken[start:stop], key=lambda pair: pair[0].speaker):
+                cuts += _cut_examples([tokens for _, tokens in turn], run_ons, random)
         yield Stretch(
-            lines[start:stop],
-            targets[start:stop],
-            np.where(inside, neighbours - start, NOWHERE),
-            context.features[start:stop],
-            [cuts for _, turn in turns for cuts in _cut_examples([tokens for _, tokens in turn], run_ons or 0, random)],
+            lines=lines[start:stop],
+            targets=targets[start:stop],
+            neighbours=np.where(inside, neighbours - start, NOWHERE),
+            features=context.features[start:stop],
+            cuts=cuts,
         )
         start, least = stop, _STRETCH

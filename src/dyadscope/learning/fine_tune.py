@@ -24,6 +24,7 @@ from dyadscope.models.library import Library
 from dyadscope.speech.progress import Progress, quiet
 
 _ROW = 40
+_CUT_WEIGHT = 0.7
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,16 @@ class Network(nn.Module):
         for i in sorted(range(len(encoded)), key=lambda i: -len(encoded[i].ids)):
             size = len(encoded[i].ids)
             row = next((row for row, taken in enumerate(used) if taken + size <= width), len(used))
-            used += [0] * (row == len(used))
+            if row == len(used):
+                used.append(0)
             offsets[i] = row * width + used[row]
             used[row] += size
         ids, positions, owners = np.zeros((3, len(used) * width), dtype=np.int64)
         for i, (phrase, offset) in enumerate(zip(encoded, offsets, strict=True)):
             place = slice(offset, offset + len(phrase.ids))
-            ids[place], positions[place], owners[place] = phrase.ids, range(len(phrase.ids)), i + 1
+            ids[place] = phrase.ids
+            positions[place] = range(len(phrase.ids))
+            owners[place] = i + 1
         owner = torch.as_tensor(owners).view(-1, width)
         parts, cuts = self.encoder.read(
             torch.as_tensor(ids).view(-1, width),
@@ -106,20 +110,16 @@ class Network(nn.Module):
         labels = torch.as_tensor(np.concatenate([stretch.targets for stretch in batch]))
         label_logits = label_logits.masked_fill(self._barred.to(roles.device)[roles], -1e4)
 
-        places = [
-            (offsets[number[cuts.phrase]] + start, comma, target)
-            for cuts in examples
-            for start, comma, target in zip(
-                encoded[number[cuts.phrase]].starts, cuts.commas, cuts.targets, strict=False
-            )
-            if target != UNKNOWN
-        ]
+        places = []
+        for cuts in examples:
+            i = number[cuts.phrase]
+            words = zip(encoded[i].starts, cuts.commas, cuts.targets, strict=False)
+            places += [(offsets[i] + start, comma, target) for start, comma, target in words if target != UNKNOWN]
         starts, commas, targets = torch.tensor(places, dtype=torch.long).view(-1, 3).T
-        return (
-            functional.cross_entropy(label_logits, labels, reduction="sum")
-            + 0.7
-            * functional.binary_cross_entropy_with_logits(cut_logits[starts, commas], targets.float(), reduction="sum")
-        ) / len(lines)
+        label_loss = functional.cross_entropy(label_logits, labels, reduction="sum")
+        cut_logits = cut_logits[starts, commas]
+        cut_loss = functional.binary_cross_entropy_with_logits(cut_logits, targets.float(), reduction="sum")
+        return (label_loss + _CUT_WEIGHT * cut_loss) / len(lines)
 
 
 def _to_batches(stretches: list[Stretch], size: int, random: Random) -> Iterator[list[Stretch]]:

@@ -37,22 +37,25 @@ class Split(NamedTuple):
     repeat: int = 0
 
 
+def _choose_columns(conversations: Sequence[Conversation], column: str | None) -> list[str]:
+    known = dict.fromkeys(name for each in conversations for name in each.details)
+    if not column:
+        return [name for name in PEOPLE if name in known]
+    name = find_name(column, {"conversation", *known}) or column
+    if name == "conversation":
+        return []
+    if name not in known:
+        choices = ", ".join(dict.fromkeys(["conversation", *known]))
+        raise InputError(f'--group is "{column}", but no table gives that for a conversation. Use one of: {choices}.')
+    return [name]
+
+
 def find_groups(conversations: Sequence[Conversation], column: str | None = None) -> Groups:
     """Conversations are together if they share a value of `column`, or by default a family, therapist or client.
 
     Copies of one conversation are together in any case.
     """
-    known = dict.fromkeys(name for each in conversations for name in each.details)
-    columns = (
-        [find_name(column, {"conversation", *known}) or column]
-        if column
-        else [name for name in PEOPLE if name in known]
-    )
-    if columns == ["conversation"]:
-        columns = []
-    elif column and columns[0] not in known:
-        choices = ", ".join(dict.fromkeys(["conversation", *known]))
-        raise InputError(f'--group is "{column}", but no table gives that for a conversation. Use one of: {choices}.')
+    columns = _choose_columns(conversations, column)
     if lacking := [each.name for each in conversations if columns and not each.details.keys() & columns]:
         raise InputError(
             f"{len(lacking)} conversation(s) have no {' or '.join(columns)}, so they can't be kept on one side of a "
@@ -63,20 +66,24 @@ def find_groups(conversations: Sequence[Conversation], column: str | None = None
     for i, each in enumerate(conversations):
         keys: list[object] = [(name, to_key(each.details[name])) for name in columns if name in each.details]
         words = " ".join(said.text for said in each.utterances)
-        for key in keys + [words] * (len(words) > 200):
+        if len(words) > 200:
+            keys.append(words)
+        for key in keys:
             linked.merge(i, firsts.setdefault(key, i))
     labels = [
         next((each.details[name] for name in columns if name in each.details), each.name) for each in conversations
     ]
-    names = {i: label for members in linked.subsets() for label in [labels[min(members)]] for i in members}
+    names: dict[int, str] = {}
+    for members in linked.subsets():
+        names |= dict.fromkeys(members, labels[min(members)])
     return Groups(np.array([names[i] for i in range(len(labels))]), " and ".join(columns) or "conversation")
 
 
 def check_groups(groups: Groups) -> None:
     if groups.size < 2:
+        advice = "Add more." if groups.by == "conversation" else "Add more, or choose another grouping with --group."
         raise InputError(
-            f"grouped by {groups.by}, the cases make only one group, so none can be held out to test on. "
-            "Add more" + ", or choose another grouping with --group" * (groups.by != "conversation") + "."
+            f"grouped by {groups.by}, the cases make only one group, so none can be held out to test on. {advice}"
         )
 
 
@@ -84,8 +91,10 @@ def to_splits(
     groups: NDArray[Any], folds: int, seed: int, *, classes: NDArray[Any] | None = None, repeats: int = 1
 ) -> list[Split]:
     """No group is on both sides. With `classes`, each fold gets a like share of each. Few groups give fewer folds."""
-    folds, splits = min(folds, len(set(groups))), []
-    stratify = classes is not None and np.unique(classes, return_counts=True)[1].max() >= folds < len(set(groups))
+    count = len(set(groups))
+    folds = min(folds, count)
+    stratify = classes is not None and folds < count and np.unique_counts(classes).counts.max() >= folds
+    splits = []
     for repeat in range(repeats):
         maker = (StratifiedGroupKFold if stratify else GroupKFold)(folds, shuffle=True, random_state=seed + repeat)
         with warnings.catch_warnings(action="ignore"):  # That a rare class can't be in every fold.

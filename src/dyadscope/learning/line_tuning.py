@@ -18,7 +18,8 @@ from dyadscope.learning.metrics import Numbers
 from dyadscope.learning.optimiser import optimise
 from dyadscope.speech.progress import Progress, quiet
 
-EPOCHS, BATCH = 3, 32
+EPOCHS = 3
+BATCH = 32
 _RATES = (1e-4, 1e-3)
 _LONGEST = 128
 _LEAST_STEPS = 60
@@ -43,7 +44,8 @@ class LineClassifier(nn.Module):
 
     def _to_logits(self, ids: list[list[int]]) -> Tensor:
         inputs = self.tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(DEVICE)
-        states, mask = self.base(**inputs).last_hidden_state, inputs["attention_mask"][..., None]
+        states = self.base(**inputs).last_hidden_state
+        mask = inputs["attention_mask"][..., None]
         return self.head((states * mask).sum(1) / mask.sum(1))  # type: ignore[no-any-return]
 
     def forward(self, batch: Sequence[tuple[list[int], Any]]) -> Tensor:
@@ -51,7 +53,8 @@ class LineClassifier(nn.Module):
         return nn.functional.cross_entropy(self._to_logits(list(ids)), torch.tensor(truth))
 
     def fit(self, texts: Sequence[Text], truth: Numbers, seed: int, epochs: int, progress: Progress = quiet) -> None:
-        random, batches = Random(seed), []
+        random = Random(seed)
+        batches = []
         examples = list(zip(self._to_ids(texts), truth.tolist(), strict=True))
         size = min(BATCH, max(len(examples) * epochs // _LEAST_STEPS, 8))
         for _ in range(epochs):

@@ -5,6 +5,7 @@ into the weights, so a saved model is a few arrays.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -75,9 +76,12 @@ def _choose_terms(terms: Any, groups: NDArray[Any]) -> tuple[NDArray[np.int64], 
 
 
 def _find_scales(design: Design) -> Floats:
-    spreads, scales, start = design.dense.std(axis=0), [], 0
+    spreads = design.dense.std(axis=0)
+    scales = []
+    start = 0
     for size, weight, by_column in design.parts:
-        own = spreads[start : (start := start + size)]
+        own = spreads[start : start + size]
+        start += size
         spread = own * size**0.5 if by_column else np.full(size, np.linalg.norm(own))
         scales.append(np.divide(weight, spread, out=np.zeros(size), where=spread > 1e-6))
     return np.concatenate(scales).astype(np.float32)
@@ -90,26 +94,31 @@ def fit_ridge(
     weights = np.ones(len(targets), np.float32) if weights is None else weights
     shares = weights / weights.sum()
     hashes, rarity = _choose_terms(design.terms, groups)
-    scales, centre, terms = _find_scales(design), shares @ design.dense, _weigh(design.terms, hashes, rarity)
-    dense, usual = (design.dense - centre) * scales, shares @ terms
+    terms = _weigh(design.terms, hashes, rarity)
+    usual = shares @ terms
+    scales = _find_scales(design)
+    centre = shares @ design.dense
+    dense = (design.dense - centre) * scales
     energy = (np.vdot(dense, dense) + np.vdot(terms.data, terms.data)) / len(targets) + 1e-6
-    width, shape = dense.shape[1], (dense.shape[1] + len(hashes), targets.shape[1])
+    width = dense.shape[1]
+    shape = width + len(hashes), targets.shape[1]
 
     def back(errors: Floats) -> Floats:
         """The errors are centred here, which centres the terms without filling in their zeros."""
         errors = weights[:, None] * (errors - shares @ errors)
         return np.vstack([(errors.T @ dense).T, terms.T @ errors]).ravel()
 
-    def apply(flat: Floats) -> Floats:
+    def apply(penalty: float, flat: Floats) -> Floats:
         slopes = flat.reshape(shape)
         return back(dense @ slopes[:width] + terms @ slopes[width:]) + np.float32(penalty * energy) * flat
 
     goal = back(targets)
     solution = np.zeros_like(goal)
-    for penalty in penalties:  # noqa: B007 (`apply` reads it)
-        solution = cg(LinearOperator((len(goal),) * 2, apply, dtype=np.float32), goal, solution, rtol=2e-3)[0]
+    for penalty in penalties:
+        operator = LinearOperator((len(goal), len(goal)), partial(apply, penalty), dtype=np.float32)
+        solution, _ = cg(operator, goal, solution, rtol=2e-3)
         slopes = solution.reshape(shape)
         on_dense = slopes[:width] * scales[:, None]
-        yield Linear(
-            on_dense, shares @ targets - centre @ on_dense - usual @ slopes[width:], hashes, rarity, slopes[width:]
-        )
+        on_terms = slopes[width:]
+        bias = shares @ targets - centre @ on_dense - usual @ on_terms
+        yield Linear(on_dense, bias, hashes, rarity, on_terms)

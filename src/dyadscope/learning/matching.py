@@ -1,7 +1,7 @@
 """Pairs the units of two codings of one conversation, which may be cut or typed differently."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -24,30 +24,50 @@ class Matching(NamedTuple):
 
 
 def _to_words(units: Sequence[Utterance]) -> tuple[list[str], list[int]]:
-    words = [
-        (word, i) for i, unit in enumerate(units) for word in [t.word for t in to_tokens(unit.text)] or [unit.text]
-    ]
-    return [word for word, _ in words], [i for _, i in words]
+    """All the words, and the unit of each. A unit with no words counts as one."""
+    words, owners = [], []
+    for i, unit in enumerate(units):
+        own = [token.word for token in to_tokens(unit.text)] or [unit.text]
+        words += own
+        owners += [i] * len(own)
+    return words, owners
+
+
+def _interleave(partners: Mapping[int, int], size: int, other_size: int) -> list[tuple[int | None, int | None]]:
+    """The first coding's units in order, with the second's unpaired ones where they fall between them."""
+    taken = set(partners.values())
+    pairs: list[tuple[int | None, int | None]] = []
+    following = 0
+    for i in range(size):
+        until = partners.get(i, following)
+        pairs += [(None, j) for j in range(following, until) if j not in taken]
+        pairs.append((i, partners.get(i)))
+        following = max(following, until)
+    pairs += [(None, j) for j in range(following, other_size) if j not in taken]
+    return pairs
 
 
 def match_units(one: Sequence[Utterance], two: Sequence[Utterance]) -> Matching:
     """The words are aligned, and then units are paired: first those with one code, then those that overlap most."""
-    (words, owners), (others, other_owners) = _to_words(one), _to_words(two)
+    words, owners = _to_words(one)
+    others, other_owners = _to_words(two)
     numbers: dict[str, int] = {}
     sides = [[numbers.setdefault(word, len(numbers)) for word in side] for side in (words, others)]
-    shared, same = Counter[tuple[int, int]](), 0
+    shared: Counter[tuple[int, int]] = Counter()
     lined_up: dict[int, int] = {}
+    same = 0
     for step in Levenshtein.opcodes(*sides):
-        lined_up.update(zip(range(step.dest_start, step.dest_end), owners[step.src_start : step.src_end], strict=False))
-        same += (step.src_end - step.src_start) * (step.tag == "equal")
-        shared.update(
-            zip(owners[step.src_start : step.src_end], other_owners[step.dest_start : step.dest_end], strict=False)
-        )
+        units = owners[step.src_start : step.src_end]
+        lined_up.update(zip(range(step.dest_start, step.dest_end), units, strict=False))
+        shared.update(zip(units, other_owners[step.dest_start : step.dest_end], strict=False))
+        if step.tag == "equal":
+            same += len(units)
     sizes, other_sizes = Counter(owners), Counter(other_owners)
 
     def rank(pair: tuple[int, int]) -> tuple[bool, int]:
-        first, second = one[pair[0]].code, two[pair[1]].code
-        overlaps = 2 * shared[pair] >= min(sizes[pair[0]], other_sizes[pair[1]])
+        i, j = pair
+        first, second = one[i].code, two[j].code
+        overlaps = 2 * shared[pair] >= min(sizes[i], other_sizes[j])
         return bool(overlaps and first and second and first.label == second.label), shared[pair]
 
     partners: dict[int, int] = {}
@@ -56,13 +76,7 @@ def match_units(one: Sequence[Utterance], two: Sequence[Utterance]) -> Matching:
         if i not in partners and j not in taken:
             partners[i] = j
             taken.add(j)
-    pairs: list[tuple[int | None, int | None]] = []
-    following = 0
-    for i in range(len(one) + 1):
-        until = partners.get(i, following if i < len(one) else len(two))
-        pairs += [(None, j) for j in range(following, until) if j not in taken]
-        following = max(following, until)
-        pairs += [(i, partners.get(i))] * (i < len(one))
+    pairs = _interleave(partners, len(one), len(two))
     by_unit: list[list[int | None]] = [[] for _ in two]
     for word, unit in enumerate(other_owners):
         by_unit[unit].append(lined_up.get(word))

@@ -41,7 +41,8 @@ def to_kappa(table: Numbers, distances: Numbers | None = None) -> Numbers:
 
 def score_classes(table: Numbers) -> dict[str, Numbers]:
     """Each class's scores, from confusion matrices with the truth in rows."""
-    hits, given, predicted = np.diagonal(table, axis1=-2, axis2=-1), table.sum(-1), table.sum(-2)
+    hits = np.diagonal(table, axis1=-2, axis2=-1)
+    given, predicted = table.sum(-1), table.sum(-2)
     f1 = _divide(2 * hits, given + predicted)
     return {"precision": _divide(hits, predicted), "recall": _divide(hits, given), "f1": f1}
 
@@ -64,8 +65,11 @@ class Classes:
     def measure(self, sums: Numbers) -> dict[str, Numbers]:
         """As in scikit-learn, a macro mean is over the classes that were given or predicted."""
         table = self.to_tables(sums)
-        each, given, total = score_classes(table), table.sum(-1), sums.sum(-1)
-        accuracy, present = _divide(np.trace(table, axis1=-2, axis2=-1), total), (given + table.sum(-2) > 0).sum(-1)
+        each = score_classes(table)
+        given = table.sum(-1)
+        total = sums.sum(-1)
+        accuracy = _divide(np.trace(table, axis1=-2, axis2=-1), total)
+        present = (given + table.sum(-2) > 0).sum(-1)
         return {
             "accuracy": accuracy,
             **{f"macro_{name}": _divide(values.sum(-1), present) for name, values in each.items()},
@@ -88,9 +92,9 @@ class Ratings:
         return np.column_stack([np.bincount(groups, column) for column in columns])
 
     def measure(self, sums: Numbers) -> dict[str, Numbers]:
-        means = np.moveaxis(_divide(sums, sums[..., :1]), -1, 0)
-        scores = {"mse": means[1], "mae": means[2]}
-        for name, (one, two, ones, twos, both) in (("pearson", means[3:8]), ("spearman", means[8:])):
+        _, mse, mae, *moments = np.moveaxis(_divide(sums, sums[..., :1]), -1, 0)
+        scores = {"mse": mse, "mae": mae}
+        for name, (one, two, ones, twos, both) in (("pearson", moments[:5]), ("spearman", moments[5:])):
             spread = np.sqrt(np.maximum(ones - one**2 - 1e-12, 0) * np.maximum(twos - two**2 - 1e-12, 0))
             scores[name] = _divide(both - one * two, spread, np.nan)
         return scores

@@ -39,14 +39,19 @@ def _to_basis(columns: Numbers) -> Numbers:
 
 def fit_mixed(ratings: Numbers, basis: Numbers, factors: Sequence[Numbers]) -> tuple[float, Numbers]:
     """The greatest log likelihood, and there each random column's SD over the residual SD."""
-    size, random = len(ratings), np.hstack([np.zeros((len(ratings), 0)), *factors])
+    size = len(ratings)
+    random = np.hstack([np.zeros((size, 0)), *factors])
     owners = np.repeat(np.arange(len(factors)), [factor.shape[1] for factor in factors]).astype(int)
     # With the fixed effects projected out, each step needs only two factorisations of the random effects' size.
-    left, errors = random - basis @ (basis.T @ random), ratings - basis @ (basis.T @ ratings)
-    whole, rest, pull = random.T @ random, left.T @ left, left.T @ errors
+    left = random - basis @ (basis.T @ random)
+    errors = ratings - basis @ (basis.T @ ratings)
+    whole = random.T @ random
+    rest = left.T @ left
+    pull = left.T @ errors
+    eye = np.eye(len(owners))
 
     def deviance(ratios: Numbers) -> float:
-        scale, eye = ratios[owners], np.eye(len(owners))
+        scale = ratios[owners]
         outer = np.outer(scale, scale)
         explained = np.linalg.solve(rest * outer + eye, pull * scale) @ (pull * scale)
         variance = max(errors @ errors - explained, 1e-12) / size
@@ -54,9 +59,8 @@ def fit_mixed(ratings: Numbers, basis: Numbers, factors: Sequence[Numbers]) -> t
 
     ratios = np.full(len(factors), 0.5)
     if factors:
-        ratios = np.abs(
-            optimize.minimize(deviance, ratios, method="Nelder-Mead", options={"xatol": 2e-3, "fatol": 2e-3}).x
-        )
+        best = optimize.minimize(deviance, ratios, method="Nelder-Mead", options={"xatol": 2e-3, "fatol": 2e-3})
+        ratios = np.abs(best.x)
     return -deviance(ratios) / 2, ratios[owners]
 
 
@@ -68,7 +72,8 @@ def compare_effects(
     The permutation check takes the null model's variances as known, makes the errors independent, and shuffles them
     (Freedman and Lane, 1983). No model is fitted again, so its cost is one matrix product for each.
     """
-    size, factors = len(ratings), [to_dummies(own) for own in groupings if 1 < len(set(own)) < len(own)]
+    size = len(ratings)
+    factors = [to_dummies(own) for own in groupings if 1 < len(set(own)) < len(own)]
     null, scales = fit_mixed(ratings, _to_basis(np.zeros((size, 0))), factors)
     directions, spreads, _ = np.linalg.svd(np.hstack([np.zeros((size, 0)), *factors]) * scales, full_matrices=False)
 
@@ -80,16 +85,22 @@ def compare_effects(
     errors = whiten(ratings) - ones * (ones @ whiten(ratings))
     shuffled = np.vstack([errors, np.random.default_rng(seed).permuted(np.tile(errors, (PERMUTATIONS, 1)), axis=1)])
     shuffled -= np.outer(shuffled @ ones, ones)
-    rows = []
+    effects = []
     for name, columns in models.items():
         basis = _to_basis(columns)
         if 1 < basis.shape[1] <= size - _LEAST_FREEDOM:
-            likelihood, freedom = fit_mixed(ratings, basis, factors)[0], basis.shape[1] - 1
-            shares = ((shuffled @ np.linalg.qr(whiten(basis))[0]) ** 2).sum(axis=1) / (shuffled**2).sum(axis=1)
-            chi2, aic = max(2 * (likelihood - null), 0), 2 * (freedom + len(factors) + 2 - likelihood)
-            rows.append((name, aic, chi2, freedom, stats.chi2.sf(chi2, freedom), (shares >= shares[0]).mean()))
-    tests = zip(rows, adjust_holm([row[4] for row in rows]), adjust_holm([row[5] for row in rows]), strict=True)
-    return [
-        Effect("null", 2 * (len(factors) + 2 - null), np.nan, 0, np.nan, np.nan),
-        *(Effect(*row[:4], *ps) for row, *ps in tests),
-    ]
+            likelihood, _ = fit_mixed(ratings, basis, factors)
+            freedom = basis.shape[1] - 1
+            shares = ((shuffled @ np.linalg.qr(whiten(basis)).Q) ** 2).sum(axis=1) / (shuffled**2).sum(axis=1)
+            chi2 = max(2 * (likelihood - null), 0)
+            aic = 2 * (freedom + len(factors) + 2 - likelihood)
+            p_permuted = (shares >= shares[0]).mean()
+            effects.append(Effect(name, aic, chi2, freedom, stats.chi2.sf(chi2, freedom), p_permuted))
+    null_aic = 2 * (len(factors) + 2 - null)
+    return [Effect("null", null_aic, chi2=np.nan, freedom=0, p=np.nan, p_permuted=np.nan), *_correct(effects)]
+
+
+def _correct(effects: Sequence[Effect]) -> list[Effect]:
+    plain = adjust_holm([effect.p for effect in effects])
+    permuted = adjust_holm([effect.p_permuted for effect in effects])
+    return [effect._replace(p=plain[i], p_permuted=permuted[i]) for i, effect in enumerate(effects)]

@@ -11,7 +11,7 @@ from dyadscope.features.design import Design
 from dyadscope.learning.comparison import Task
 from dyadscope.learning.folds import Index, to_splits
 from dyadscope.learning.linear import Linear, fit_ridge
-from dyadscope.learning.metrics import Classes, Numbers, Ratings
+from dyadscope.learning.metrics import Numbers, Ratings
 from dyadscope.learning.scheme_coder import fit_role
 from dyadscope.learning.search import INNER_FOLDS, to_inner_splits
 
@@ -42,9 +42,9 @@ class Rater:
         scores = self.linear.predict(design).astype(float)
         if self.steps:
             return _to_levels(scores[:, 0], np.array(self.steps))
-        return np.asarray(
-            special.softmax(scores, axis=1) if self.classes else scores[:, 0].clip(self.ends[0], self.ends[1])
-        )
+        if self.classes:
+            return np.asarray(special.softmax(scores, axis=1))
+        return np.asarray(scores[:, 0].clip(self.ends[0], self.ends[1]))
 
     def to_interval(self, rating: float) -> Numbers:
         return np.asarray((rating + np.array(self.errors)).clip(self.ends[0], self.ends[1]))
@@ -73,22 +73,25 @@ def _fit_steps(scores: Numbers, levels: Numbers, size: int) -> list[float]:
 
 def fit_rater(design: Design, target: Target, cases: Index) -> Rater:
     """The penalty, the thresholds and the interval all come from folds within `cases`."""
-    task, names = target.task, target.task.scale.names if isinstance(target.task.scale, Classes) else ()
+    task = target.task
     if target.numbers is None:
-        return Rater(fit_role(design, task, cases), names)
-    numbers, groups = target.numbers[cases].astype(np.float32)[:, None], task.groups.names[cases]
-    held, own = np.zeros((len(_PENALTIES), len(cases))), design.take(cases)
+        return Rater(fit_role(design, task, cases), task.classes)
+    numbers = target.numbers[cases].astype(np.float32)[:, None]
+    groups = task.groups.names[cases]
+    own = design.take(cases)
+    held = np.zeros((len(_PENALTIES), len(cases)))
     inner = to_inner_splits(task._replace(scale=Ratings()), cases) or to_splits(cases, INNER_FOLDS, task.seed)
     for train, test, _ in inner:
-        models, tested = fit_ridge(own.take(train), numbers[train], groups[train], _PENALTIES), own.take(test)
+        models = fit_ridge(own.take(train), numbers[train], groups[train], _PENALTIES)
+        tested = own.take(test)
         held[:, test] = [model.predict(tested)[:, 0] for model in models]
     best = int(((held - numbers.T) ** 2).sum(axis=1).argmin())
-    linear, ends = (
-        next(fit_ridge(own, numbers, groups, [_PENALTIES[best]])),
-        [float(numbers.min()), float(numbers.max())],
-    )
-    if names:
-        return Rater(linear, names, ends, _fit_steps(held[best], task.truth[cases], len(names)))
-    errors, tail = numbers[:, 0] - held[best].clip(*ends), (1 - COVERAGE) / 2
-    below, above = np.quantile(errors, tail, method="lower"), np.quantile(errors, 1 - tail, method="higher")
+    linear = next(fit_ridge(own, numbers, groups, [_PENALTIES[best]]))
+    ends = [float(numbers.min()), float(numbers.max())]
+    if task.classes:
+        return Rater(linear, task.classes, ends, steps=_fit_steps(held[best], task.truth[cases], len(task.classes)))
+    errors = numbers[:, 0] - held[best].clip(*ends)
+    tail = (1 - COVERAGE) / 2
+    below = np.quantile(errors, tail, method="lower")
+    above = np.quantile(errors, 1 - tail, method="higher")
     return Rater(linear, ends=ends, errors=[min(float(below), 0), max(float(above), 0)])

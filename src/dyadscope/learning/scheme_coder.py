@@ -16,7 +16,7 @@ from dyadscope.learning.coder import Coder, Predictor, to_code
 from dyadscope.learning.comparison import Task
 from dyadscope.learning.folds import Index, to_splits
 from dyadscope.learning.linear import Linear, fit_ridge, read_linear
-from dyadscope.learning.metrics import Classes, Numbers
+from dyadscope.learning.metrics import Numbers
 from dyadscope.learning.search import INNER_FOLDS, to_inner_splits
 
 _PENALTIES = (2.0, 0.7, 0.2)
@@ -25,8 +25,8 @@ _BALANCE = 0.7
 
 
 def _fit_path(design: Design, task: Task, cases: Index, penalties: Sequence[float]) -> list[Linear]:
-    assert isinstance(task.scale, Classes)
-    truth, size = task.truth[cases], len(task.scale.names)
+    truth = task.truth[cases]
+    size = len(task.classes)
     counts = np.bincount(truth, minlength=size)
     # A class of a few cases must not outweigh the rest.
     weights = ((counts[counts > 0].mean() / np.maximum(counts[truth], 10)) ** _BALANCE).astype(np.float32)
@@ -46,28 +46,31 @@ def _calibrate(scores: Numbers, truth: Numbers) -> tuple[float, float]:
 
 def fit_role(design: Design, task: Task, cases: Index) -> Linear:
     """A model that gives calibrated logits. Its penalty and calibration come from folds within `cases`."""
-    held = np.zeros((len(_PENALTIES), len(cases), len(getattr(task.scale, "names", ()))))
+    held = np.zeros((len(_PENALTIES), len(cases), len(task.classes)))
     for train, test, _ in to_inner_splits(task, cases) or to_splits(cases, INNER_FOLDS, task.seed):
         models = _fit_path(design, task, cases[train], _PENALTIES)
         held[:, test] = [model.predict(design.take(cases[test])) for model in models]
-    (_, factor), penalty = min(zip((_calibrate(each, task.truth[cases]) for each in held), _PENALTIES, strict=True))
+    calibrations = [_calibrate(scores, task.truth[cases]) for scores in held]
+    (_, factor), penalty = min(zip(calibrations, _PENALTIES, strict=True))
     return _fit_path(design, task, cases, [penalty])[0].scale(factor)
 
 
 class SchemeCoder:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.card = folder, Card.from_folder(folder)
+        self.folder = folder
+        self.card = Card.from_folder(folder)
         with explain_damage(folder):
-            self.encoder, self.acts = SentenceEncoder(folder), Predictor(Coder(folder))
+            self.encoder = SentenceEncoder(folder)
+            self.acts = Predictor(Coder(folder))
             self.models: Mapping[str, Linear] = read_linear(folder, list(self.card.labels))
 
     def code(self, conversation: Conversation) -> Conversation:
         """Code each line of the model's roles that no person has coded."""
-        units, roles = list(conversation.utterances), conversation.roles
+        units = list(conversation.utterances)
+        roles = conversation.roles
         with explain_damage(self.folder):
-            design = describe_lines(
-                [conversation], self.encoder, self.acts.read_states, context=self.card.settings["context"]
-            )
+            context = self.card.settings["context"]
+            design = describe_lines([conversation], self.encoder, self.acts.read_states, context=context)
             for role, labels in self.card.labels.items():
                 table = special.softmax(self.models[role].predict(design), axis=1).tolist()
                 for i, unit in enumerate(units):

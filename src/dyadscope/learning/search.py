@@ -87,20 +87,22 @@ def _transform(pairs: Sequence[Pair], train: Index, test: Index) -> Iterator[lis
 
 def _predict(task: Task, learner: Learner, values: Sequence[float], sides: list[Any], train: Index) -> list[Numbers]:
     """The predictions for the test side at each of `values`, or once if there are none."""
-    truth, present = task.truth[train], None
+    train_side, test_side = sides
+    truth = task.truth[train]
+    present = None
     if isinstance(task.scale, Classes):
         present, truth = np.unique_inverse(truth)
 
     def apply(model: Any, **options: Any) -> Numbers:
-        if present is None or not isinstance(task.scale, Classes):
-            return np.asarray(model.predict(sides[1], **options), float)
-        scores = np.zeros((sides[1].shape[0], len(task.scale.names)))
+        if present is None:
+            return np.asarray(model.predict(test_side, **options), float)
+        scores = np.zeros((test_side.shape[0], len(task.classes)))
         if model is None:
             scores[:, present] = 1
         elif hasattr(model, "predict_proba"):
-            scores[:, present] = model.predict_proba(sides[1], **options)
+            scores[:, present] = model.predict_proba(test_side, **options)
         else:
-            margins = model.decision_function(sides[1])
+            margins = model.decision_function(test_side)
             scores[:, present] = special.softmax(margins if margins.ndim == 2 else np.outer(margins, [-1, 1]), axis=1)
         return scores
 
@@ -108,7 +110,7 @@ def _predict(task: Task, learner: Learner, values: Sequence[float], sides: list[
         if present is not None and len(present) == 1:
             return None
         settings = {} if value is None else {learner.setting: value}
-        return clone(learner.estimator).set_params(**settings).fit(sides[0], truth)
+        return clone(learner.estimator).set_params(**settings).fit(train_side, truth)
 
     if values and learner.setting == ROUNDS:
         largest = fit(max(values))
@@ -118,13 +120,15 @@ def _predict(task: Task, learner: Learner, values: Sequence[float], sides: list[
 
 def _choose(task: Task, pairs: Sequence[Pair], train: Index) -> list[Sequence[float]]:
     """Each pair's best value, by its mean score over folds of the training part."""
-    searched = [pair for pair in pairs if pair[1].values]
+    searched = [(features, learner) for features, learner in pairs if learner.values]
+    if not searched:
+        return [[] for _ in pairs]
     merits = [np.zeros(len(learner.values)) for _, learner in searched]
-    for inner in to_inner_splits(task, train) if searched else ():
+    for inner in to_inner_splits(task, train):
         own, held = train[inner.train], train[inner.test]
         for merit, (_, learner), sides in zip(merits, searched, _transform(searched, own, held), strict=True):
             for i, predicted in enumerate(_predict(task, learner, learner.values, sides, own)):
-                merit[i] += to_merit(task.scale, task.scale.tally(task.truth[held], predicted, 0 * held)[0])
+                merit[i] += to_merit(task.scale, task.scale.tally(task.truth[held], predicted, np.zeros_like(held))[0])
     best = (learner.values[int(merit.argmax())] for (_, learner), merit in zip(searched, merits, strict=True))
     return [[next(best)] if learner.values else [] for _, learner in pairs]
 
@@ -136,7 +140,8 @@ def _run(job: tuple[Task, Sequence[Pair], Split]) -> list[Numbers]:
             chosen = zip(pairs, _choose(task, pairs, train), _transform(pairs, train, test), strict=True)
             return [_predict(task, learner, values, sides, train)[0] for (_, learner), values, sides in chosen]
         except ValueError as error:
-            problem = f"{pairs[0][0].name} can't be fitted to {len(train)} training cases ({error}). Add more cases."
+            features, _ = pairs[0]
+            problem = f"{features.name} can't be fitted to {len(train)} training cases ({error}). Add more cases."
             raise InputError(problem) from error
 
 

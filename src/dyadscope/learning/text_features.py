@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -90,14 +90,15 @@ class Texts:
         return Block(means, UnitScaler())
 
     def to_blocks(self, name: str) -> tuple[Block, ...]:
-        weigh = partial(TfidfVectorizer, analyzer=list)
-        if name in ("bow", "tfidf"):
-            return (Block(self.words, CountVectorizer(analyzer=list, dtype=float) if name == "bow" else weigh()),)
+        if name == "bow":
+            return (Block(self.words, CountVectorizer(analyzer=list, dtype=float)),)
+        if name == "tfidf":
+            return (Block(self.words, TfidfVectorizer(analyzer=list)),)
         if name in VECTORS:
             return (self._to_vectors(name),)
         if name == "specialtime":
             tags = to_objects(to_tags(self.texts, find_parser(self.sources.library)))
-            return Block(self.words, weigh(analyzer=with_pairs)), Block(tags, weigh(analyzer=with_pairs))
+            return tuple(Block(terms, TfidfVectorizer(analyzer=with_pairs)) for terms in (self.words, tags))
         if name == "e5":
             vectors = self.sources.cache.get("e5", self.texts, lambda: self.sources.sentences.encode(self.texts, 1))
             return (Block(vectors[:, 0], UnitScaler()),)

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from safetensors.numpy import save_file
@@ -19,6 +19,7 @@ from dyadscope.learning.coded_lines import CodedLines, Guesses
 from dyadscope.learning.coder import ADAPTATION, Coder, Predictor, code_lines, to_lines
 from dyadscope.learning.folds import Index
 from dyadscope.learning.linear import HASHED_TEXT, write_linear
+from dyadscope.learning.metrics import Numbers
 from dyadscope.learning.scheme_coder import fit_role
 from dyadscope.models.catalogue import SENTENCES
 from dyadscope.speech.progress import Progress
@@ -54,43 +55,47 @@ class LinearTrainer:
     """Learns any scheme, role by role. `acts` is a network that knows kinds of speech act."""
 
     def __init__(self, lines: CodedLines, encoder: SentenceEncoder, acts: Predictor, *, context: bool) -> None:
-        self.lines, self.encoder, self.acts, self.context = lines, encoder, acts, context
+        self.lines = lines
+        self.encoder = encoder
+        self.acts = acts
+        self.context = context
         design = describe_lines(lines.conversations, encoder, acts.read_states, context=context)
-        rows = np.cumsum([0, *(len(each.utterances) for each in lines.conversations)])[lines.places[:, 0]]
-        self.designs = {role: design.take((rows + lines.places[:, 1])[own]) for role, own in lines.by_role.items()}
+        firsts = np.cumsum([0, *(len(each.utterances) for each in lines.conversations)])
+        numbers, places = lines.places.T
+        rows = firsts[numbers] + places
+        self.designs = {role: design.take(rows[own]) for role, own in lines.by_role.items()}
 
     def fit(self, cases: Index) -> Fitted:
-        lines, labels, models = self.lines, {}, {}
+        lines = self.lines
+        labels, models = {}, {}
         for role, own in lines.by_role.items():
-            task, train = lines.to_task(role), np.flatnonzero(np.isin(own, cases))
+            train = np.flatnonzero(np.isin(own, cases))
             if len(train) > 1:
-                labels[role], models[role] = (
-                    list(getattr(task.scale, "names", ())),
-                    fit_role(self.designs[role], task, train),
-                )
+                task = lines.to_task(role)
+                labels[role] = list(task.classes)
+                models[role] = fit_role(self.designs[role], task, train)
 
         def guess(test: Index) -> Guesses:
             found: dict[int, dict[str, float]] = {}
             for role, model in models.items():
                 rows = np.flatnonzero(np.isin(lines.by_role[role], test))
-                table = special.softmax(model.predict(self.designs[role].take(rows)), axis=1) if len(rows) else ()
-                found |= zip(
-                    lines.by_role[role][rows], (dict(zip(labels[role], row, strict=True)) for row in table), strict=True
-                )
+                if len(rows):
+                    table = special.softmax(model.predict(self.designs[role].take(rows)), axis=1)
+                    for case, shares in zip(lines.by_role[role][rows], table, strict=True):
+                        found[case] = dict(zip(labels[role], shares, strict=True))
             return [found.get(case, {}) for case in test]
 
         def write(folder: Path) -> Card:
             write_linear(models, folder)
             self.encoder.copy_to(folder)
             self.acts.copy_to(folder)
-            settings = {"context": self.context}
             return Card(
-                "",
-                labels,
-                f"{SENTENCES.source} and {self.acts.coder.card.name}",
-                "",
-                "",
-                settings=settings,
+                name="",
+                labels=labels,
+                base=f"{SENTENCES.source} and {self.acts.coder.card.name}",
+                trained_on="",
+                checked_against="",
+                settings={"context": self.context},
                 kind="linear",
                 readable_text=HASHED_TEXT,
             )
@@ -98,34 +103,50 @@ class LinearTrainer:
         return Fitted(guess, write)
 
 
+def _describe(conversations: Sequence[Conversation], predictor: Predictor) -> dict[str, tuple[Numbers, Lines]]:
+    """By role: each line's conversation and place in it, and what the network makes of those lines."""
+    found: dict[str, list[tuple[Numbers, Numbers, Numbers]]] = {}
+    for number, conversation in enumerate(conversations):
+        lines = to_lines(conversation)
+        if not lines:
+            continue
+        places = np.array([(number, place) for place in lines])
+        for role, rows, logits, inputs in predictor.describe(list(lines.values()), with_inputs=True):
+            found.setdefault(role, []).append((places[rows], logits, inputs))
+    described = {}
+    for role, parts in found.items():
+        places, logits, inputs = (np.vstack(column) for column in zip(*parts, strict=True))
+        described[role] = places, Lines(logits, inputs)
+    return described
+
+
 class Adapter:
     """Adapts a network that already knows the scheme."""
 
     def __init__(self, lines: CodedLines, base: Base) -> None:
-        self.lines, self.base = lines, base
-        found: dict[str, list[Any]] = {}
-        for number, conversation in enumerate([*lines.conversations, *base.anchors]):
-            own = to_lines(conversation)
-            places = np.array(list(own))
-            for role, rows, *arrays in base.predictor.describe(list(own.values()), with_inputs=True) if own else ():
-                found.setdefault(role, []).append((np.column_stack([[number] * len(rows), places[rows]]), *arrays))
-        self.described = {role: [np.vstack(column) for column in zip(*own, strict=True)] for role, own in found.items()}
+        self.lines = lines
+        self.base = base
+        self.described = _describe([*lines.conversations, *base.anchors], base.predictor)
 
     def fit(self, cases: Index) -> Fitted:
-        lines, coder, adaptation = self.lines, self.base.predictor.coder, {}
+        lines = self.lines
+        coder = self.base.predictor.coder
         given = {tuple(lines.places[case].tolist()): lines.labels[case] for case in cases}
         numbers = set(lines.places[cases, 0].tolist())
-        for role, (places, *arrays) in self.described.items():
-            every, keys = Lines(*arrays), [tuple(place) for place in places.tolist()]
+        first_anchor = len(lines.conversations)
+        adaptation = {}
+        for role, (places, every) in self.described.items():
+            keys = [tuple(place) for place in places.tolist()]
             coded = [row for row, key in enumerate(keys) if key in given]
             others = [
                 row
-                for row, key in enumerate(keys)
-                if key[0] >= len(lines.conversations) or (key[0] in numbers and key not in given)
+                for row, (number, place) in enumerate(keys)
+                if number >= first_anchor or (number in numbers and (number, place) not in given)
             ]
             if coded:
-                labels, parts = coder.card.labels[role], self.base.parts
-                wanted = ([own] if own in labels else parts[own] for own in (given[keys[row]] for row in coded))
+                labels = coder.card.labels[role]
+                codes = [given[keys[row]] for row in coded]
+                wanted = [[code] if code in labels else self.base.parts[code] for code in codes]
                 allowed = np.array([[label in own for label in labels] for own in wanted], np.float32)
                 adaptation[role] = fit_adaptation(every.take(coded), allowed, every.take(others))
         predictor = self.base.predictor.adapted(adaptation)
@@ -149,20 +170,36 @@ class Tuner:
     def __init__(self, lines: CodedLines, base: Base | None, encoder: str, epochs: int, progress: Progress) -> None:
         from dyadscope.learning.fine_tune import Settings
 
-        self.lines, self.base, self.progress = lines, base, progress
+        self.lines = lines
+        self.base = base
+        self.progress = progress
         if base:
             card = base.predictor.coder.card
             self.labels = card.labels
-            self.settings = Settings(card.base, card.settings["layers"], epochs, 64, 3e-5, 3e-4, seed=lines.seed)
+            self.settings = Settings(
+                base=card.base,
+                layers=card.settings["layers"],
+                epochs=epochs,
+                batch_lines=64,
+                encoder_rate=3e-5,
+                head_rate=3e-4,
+                seed=lines.seed,
+            )
         else:
-            self.labels = {role: list(getattr(lines.to_task(role).scale, "names", ())) for role in lines.by_role}
-            size = min(max(len(lines) * epochs // 300, 12), 48)
-            rate = 1.5e-4 if "minilm" in encoder.lower() else 5e-5
-            self.settings = Settings(encoder, None, epochs, size, rate, run_ons=None, seed=lines.seed)
+            self.labels = {role: list(lines.to_task(role).classes) for role in lines.by_role}
+            self.settings = Settings(
+                base=encoder,
+                epochs=epochs,
+                batch_lines=min(max(len(lines) * epochs // 300, 12), 48),
+                encoder_rate=1.5e-4 if "minilm" in encoder.lower() else 5e-5,
+                run_ons=None,
+                seed=lines.seed,
+            )
 
     def _teach(self, conversation: Conversation, base: Base) -> Conversation:
         """The base model's probabilities stand in for missing codes, and split a merged code."""
-        units, lines = list(conversation.utterances), to_lines(conversation)
+        units = list(conversation.utterances)
+        lines = to_lines(conversation)
         for i, shares in zip(lines, base.predictor.predict_labels(list(lines.values())), strict=True):
             if shares and (code := units[i].code):
                 parts = [code.label] if code.label in shares else base.parts[code.label]
@@ -174,7 +211,8 @@ class Tuner:
         from dyadscope.learning.export import write_model
         from dyadscope.learning.fine_tune import fine_tune
 
-        base, conversations = self.base, self.lines.keep_codes(cases)
+        base = self.base
+        conversations = self.lines.keep_codes(cases)
         if base:
             conversations = [self._teach(each, base) for each in (*conversations, *base.anchors)]
         labels = {Role(role): own for role, own in self.labels.items()}
@@ -183,15 +221,26 @@ class Tuner:
 
         def write(folder: Path) -> Card:
             write_model(network, folder)
-            settings, heat = asdict(self.settings), base.predictor.coder.card.temperature if base else 1.0
             note = f"{_NO_TEXT} A fine-tuned model may still answer a little differently to lines that it has seen."
-            return Card("", self.labels, Path(self.settings.base).name, "", "", heat, settings, readable_text=note)
+            return Card(
+                name="",
+                labels=self.labels,
+                base=Path(self.settings.base).name,
+                trained_on="",
+                checked_against="",
+                temperature=base.predictor.coder.card.temperature if base else 1.0,
+                settings=asdict(self.settings),
+                readable_text=note,
+            )
 
         def guess(test: Index) -> Guesses:
             """From the exported model, since that is what will be used."""
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-                write(Path(name)).write(Path(name))
-                predictor = Predictor(Coder(Path(name)))
-            return self.lines.guess(lambda each: (base.apply if base else code_lines)(each, predictor), test)
+                folder = Path(name)
+                card = write(folder)
+                card.write(folder)
+                predictor = Predictor(Coder(folder))
+            apply = base.apply if base else code_lines
+            return self.lines.guess(lambda each: apply(each, predictor), test)
 
         return Fitted(guess, write)

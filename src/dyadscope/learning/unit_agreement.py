@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,18 +28,19 @@ def _to_label(unit: Utterance | None) -> str | None:
     return NO_UNIT if unit is None else unit.code.label if unit.code else None
 
 
+def _to_tenths(units: Sequence[Utterance]) -> dict[int, str]:
+    return {
+        tenth: unit.code.label
+        for unit in units
+        if unit.code and unit.start_ms is not None
+        for tenth in range(unit.start_ms // 100, min(unit.end_ms or 0, unit.start_ms + 600_000) // 100)
+    }
+
+
 def _by_time(one: Sequence[Utterance], two: Sequence[Utterance]) -> Iterator[tuple[str, str]]:
     """Tenths of a second in which both have a coded unit."""
-    sides = [
-        {
-            tenth: unit.code.label
-            for unit in side
-            if unit.code and unit.start_ms is not None
-            for tenth in range(unit.start_ms // 100, min(unit.end_ms or 0, unit.start_ms + 600_000) // 100)
-        }
-        for side in (one, two)
-    ]
-    return ((label, sides[1][tenth]) for tenth, label in sides[0].items() if tenth in sides[1])
+    first, second = _to_tenths(one), _to_tenths(two)
+    return ((label, second[tenth]) for tenth, label in first.items() if tenth in second)
 
 
 @dataclass
@@ -57,21 +59,17 @@ class UnitAgreement:
         one, two = list(first.said_by(self.role)), list(second.said_by(self.role))
         if not (any(unit.code for unit in one) and any(unit.code for unit in two)):
             return
-        matching, confusions = match_units(one, two), Counter[tuple[str, str]]()
+        matching = match_units(one, two)
         if matching.likeness < 0.5:
             raise InputError(
                 f'in "{first.name}", the {self.role}\'s words differ too much between the two files to line them up. '
                 "Check that they are the same conversation, with the same roles."
             )
-        earlier = {
-            id(unit): before
-            for each in (first, second)
-            for before, unit in zip(each.utterances, each.utterances[1:], strict=False)
-        }
+        earlier = {id(unit): before for each in (first, second) for before, unit in pairwise(each.utterances)}
         # A piece of a line that the other coder left blank is not a unit that they missed.
-        blank = {(i, None) for i, j in matching.shared if not two[j].code} | {
-            (None, j) for i, j in matching.shared if not one[i].code
-        }
+        blank: set[tuple[int | None, int | None]] = {(i, None) for i, j in matching.shared if not two[j].code}
+        blank |= {(None, j) for i, j in matching.shared if not one[i].code}
+        confusions: Confusions = Counter()
         for i, j in matching.pairs:
             units = None if i is None else one[i], None if j is None else two[j]
             a, b = map(_to_label, units)

@@ -77,7 +77,8 @@ def main() -> None:
     conversations = dyadscope.convert(sorted((HERE / "data").glob("dpics-*.csv"))).conversations
     conversations = conversations[:: 100 if options.trial else 1]
     shrink = {"epochs": 1, "layers": 1, "base": STUDENT.base} if options.trial else {}
-    folders, cores = {name: options.teachers / name for name in TEACHERS}, os.cpu_count() or 1
+    folders = {name: options.teachers / name for name in TEACHERS}
+    cores = os.cpu_count() or 1
     if not options.keep_teachers:
         with ProcessPoolExecutor(len(TEACHERS), multiprocessing.get_context("spawn")) as pool:
             threads = max(cores // len(TEACHERS), 1)

@@ -39,23 +39,23 @@ Rated = tuple[Sample, dict[str, str]]
 
 def group(path: Path) -> dict[str, list[dict[str, str]]]:
     rows = defaultdict(list)
-    for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()) if path.exists() else ():
-        rows[row["conversation"]].append(row)
+    if path.exists():
+        for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()):
+            rows[row["conversation"]].append(row)
     return rows
 
 
 def load(path: Path) -> list[list[Rated]]:
     """Each interview's samples, with their ratings. Loose sentences have none."""
-    interviews, ratings = [], group(path.with_stem(f"{path.stem}-ratings"))
+    ratings = group(path.with_stem(f"{path.stem}-ratings"))
+    interviews = []
     for name, rows in group(path).items():
         names = tuple(row["child"] for row in ratings[name]) or ("",)
         abouts = {"both": "both"} | {child: f"t{number}" for number, child in enumerate(names, 1)}
-        said = (
-            Utterance(
-                row["speaker"], row["text"], code=Code(row["code"]) if row["code"] else None, about=abouts[row["child"]]
-            )
-            for row in rows
-        )
+        said = []
+        for row in rows:
+            code = Code(row["code"]) if row["code"] else None
+            said.append(Utterance(row["speaker"], row["text"], code=code, about=abouts[row["child"]]))
         samples = to_samples(Conversation(name, SPEAKERS, tuple(said)), names, None, with_both=False)
         interviews.append(list(zip(samples, ratings[name] or [{}], strict=True)))
     return interviews
@@ -82,20 +82,26 @@ def fit_splitting(interviews: list[list[Rated]]) -> list[float]:
     cases = []
     for sample in (own[0][0] for own in interviews if len(own) == 2):
         choices = [("t1", "t2", "both").index(said.about) for said in sample.conversation.utterances]
-        steps, moves = describe_steps(sample.conversation, sample.names), find_moves(sample.conversation)
-        state, seen = STATES.index((None, next(choice for choice in choices if choice < 2), True)), 0
+        steps = describe_steps(sample.conversation, sample.names)
+        moves = find_moves(sample.conversation)
+        state = STATES.index((None, next(choice for choice in choices if choice < 2), True))
+        seen = np.zeros(steps.shape[-1])
         for step, move, choice in zip(steps, moves, choices, strict=True):
-            seen, state = seen + step[state, choice], move[state, choice]
+            seen += step[state, choice]
+            state = move[state, choice]
         cases.append((steps.reshape(-1, steps.shape[-1]).astype(np.float32), moves, seen))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = 0.15 * weights @ weights, 0.3 * weights
+        total = 0.15 * weights @ weights
+        slope = 0.3 * weights
         for steps, moves, seen in cases:
             chances, whole = to_chances((steps @ weights.astype(np.float32)).reshape(moves.shape), moves)
-            total, slope = total + whole - seen @ weights, slope + chances.ravel().astype(np.float32) @ steps - seen
+            total = total + whole - seen @ weights
+            slope = slope + chances.ravel().astype(np.float32) @ steps - seen
         return total, slope
 
-    return optimize.minimize(loss, 0 * cases[0][2], jac=True, method="L-BFGS-B", tol=1e-4).x.round(3).tolist()
+    best = optimize.minimize(loss, np.zeros_like(seen), jac=True, method="L-BFGS-B", tol=1e-4)
+    return best.x.round(3).tolist()
 
 
 def recode(sample: Sample, predictor: Predictor) -> Sample:
@@ -109,9 +115,8 @@ def fit_temperature(unseen: list[Rated], predictor: Predictor) -> float:
         places, lines = zip(*to_lines(sample), strict=True)
         (described,) = predictor.describe(lines, with_inputs=False)
         logits += list(described.logits)
-        truth += [
-            LABELS[Role.PARENT].index(sample.conversation.utterances[places[i]].code.label) for i in described.lines
-        ]
+        said = sample.conversation.utterances
+        truth += [LABELS[Role.PARENT].index(said[places[i]].code.label) for i in described.lines]
     print(f"Sentences kept back: accuracy {(np.argmax(logits, axis=1) == truth).mean():.3f}")
     best = optimize.minimize_scalar(
         lambda heat: -special.log_softmax(np.array(logits) / heat, axis=1)[np.arange(len(truth)), truth].sum(),
@@ -123,19 +128,19 @@ def fit_temperature(unseen: list[Rated], predictor: Predictor) -> float:
 def fit_scales(seen: list[Rated], unseen: list[Rated], predictor: Predictor) -> dict[str, Any]:
     """A margin covers 90% of the errors on the interviews that were kept back, each left out of the fit in turn."""
     features = np.array([describe_codes(recode(sample, predictor)) for sample, _ in seen + unseen])
-    weights, scales = np.repeat([1, 3], [len(seen), len(unseen)]), {}
+    weights = np.repeat([1, 3], [len(seen), len(unseen)])
+    scales = {}
     for name in SCALES:
         truth = np.array([float(RELATIONSHIPS.get(row[name], row[name])) for _, row in seen + unseen])
         # The ends of a scale also hold all that lies beyond them.
         targets = truth + 0.4 * (truth == truth.max()) - 0.4 * (truth == truth.min())
-        ends, errors = SCALE if name != "relationship" else (-1, 1), []
+        ends = (-1, 1) if name == "relationship" else SCALE
+        errors = []
         for i in range(len(seen), len(truth)):
             model = Ridge(10).fit(features, targets, weights * (np.arange(len(truth)) != i))
             errors.append(abs(np.clip(model.predict(features[[i]])[0], *ends) - truth[i]))
-        model, margin = (
-            Ridge(10).fit(features, targets, weights),
-            np.quantile(errors, min(0.9 * (1 + 1 / len(errors)), 1)),
-        )
+        model = Ridge(10).fit(features, targets, weights)
+        margin = np.quantile(errors, min(0.9 * (1 + 1 / len(errors)), 1))
         scales[name] = {
             "weights": model.coef_.round(4).tolist(),
             "bias": round(model.intercept_, 4),
@@ -152,35 +157,38 @@ def main() -> None:
     options = parser.parse_args()
 
     interviews = [each for path in sorted(DATA.glob("*.csv")) if "ratings" not in path.stem for each in load(path)]
-    back = [bool(own[0][1]) and i % KEPT_BACK == 3 for i, own in enumerate(interviews)]
-    seen, unseen = (
-        [each for own, kept in zip(interviews, back, strict=True) if kept == side for each in own]
-        for side in (False, True)
-    )
+    seen, unseen = [], []
+    for i, samples in enumerate(interviews):
+        _, ratings = samples[0]
+        kept_back = ratings and i % KEPT_BACK == 3
+        (unseen if kept_back else seen).extend(samples)
     later = [each for name in ("pairs", "hard-away") for each in load(DATA / "later" / f"{name}.csv")]
-    first, second = ([as_read(sample, bool(row)) for sample, row in own] for own in (seen, [*chain(*later)]))
+    first = [as_read(sample, bool(row)) for sample, row in seen]
+    second = [as_read(sample, bool(row)) for sample, row in chain(*later)]
     with show_progress() as progress:
         if options.stage == 1:
             write_model(fine_tune(first, LABELS, SETTINGS, vary=vary, progress=progress), options.out)
         if options.stage <= 2:
             mixed = [*second, *second[-2:] * 3, *first[::7]]
             write_model(fine_tune(mixed, LABELS, LATER, vary=vary, start=options.out, progress=progress), options.out)
-    sentences = sum(len(sample.places) for sample, _ in seen + unseen + [*chain(*later)])
+    sentences = sum(len(sample.places) for sample, _ in chain(seen, unseen, *later))
+    origin = "invented speech samples, model-written and model-labelled"
     card = Card(
-        "emotion-1",
-        {role.value: list(labels) for role, labels in LABELS.items()},
-        SETTINGS.base,
-        f"{sentences:,} sentences of invented speech samples, model-written and model-labelled; no real ratings",
-        "held-out invented samples, not yet trained raters",
+        name="emotion-1",
+        labels={role.value: list(labels) for role, labels in LABELS.items()},
+        base=SETTINGS.base,
+        trained_on=f"{sentences:,} sentences of {origin}; no real ratings",
+        checked_against="held-out invented samples, not yet trained raters",
         kind="emotion",
         readable_text="Its training text is invented.",
     )
+    # Each step loads the model from its folder, and so needs the card of the step before.
     card.write(options.out)
-    (card := replace(card, temperature=fit_temperature(unseen, Predictor(Coder(options.out))))).write(options.out)
-    scales = fit_scales([each for each in seen if each[1]], unseen, Predictor(Coder(options.out)))
-    replace(
-        card, settings={**asdict(SETTINGS), "scales": scales, "splitting": fit_splitting(interviews + later)}
-    ).write(options.out)
+    card = replace(card, temperature=fit_temperature(unseen, Predictor(Coder(options.out))))
+    card.write(options.out)
+    scales = fit_scales([(sample, row) for sample, row in seen if row], unseen, Predictor(Coder(options.out)))
+    settings = {**asdict(SETTINGS), "scales": scales, "splitting": fit_splitting(interviews + later)}
+    replace(card, settings=settings).write(options.out)
 
 
 if __name__ == "__main__":

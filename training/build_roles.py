@@ -31,10 +31,11 @@ def load_talk() -> dict[str, list[list[Phrase]]]:
     talk = defaultdict(list)
     for pattern, parts in SOURCES.items():
         for conversation in dyadscope.convert(DATA / pattern).conversations:
-            for name in conversation.roles if len(conversation.utterances) > 5 else ():
-                talk[parts[name]].append(
-                    to_phrases(said.text for said in conversation.utterances if said.speaker == name)
-                )
+            if len(conversation.utterances) <= 5:
+                continue
+            for name in conversation.roles:
+                texts = (said.text for said in conversation.utterances if said.speaker == name)
+                talk[parts[name]].append(to_phrases(texts))
     return talk
 
 
@@ -49,15 +50,15 @@ def draw(speakers: list[list[Phrase]], random: Random) -> list[Phrase]:
 
 def main() -> None:
     logging.disable(logging.WARNING)
-    talk, random = load_talk(), Random(0)
+    talk = load_talk()
+    random = Random(0)
     samples = [to_features(draw(talk[part], random)) for part in PARTS for _ in range(SAMPLES)]
     common = dict(Counter(name for sample in samples for name in sample).most_common(VOCABULARY))
     vectorizer = DictVectorizer().fit([common])
     model = LogisticRegression(C=3, max_iter=500)
     model.fit(vectorizer.transform(samples), np.repeat(range(len(PARTS)), SAMPLES))
-    rows = zip(
-        ["", *vectorizer.feature_names_], np.vstack([model.intercept_, model.coef_.T]).round(2).tolist(), strict=True
-    )
+    weights = np.vstack([model.intercept_, model.coef_.T]).round(2).tolist()
+    rows = zip(["", *vectorizer.feature_names_], weights, strict=True)
     card = {"trained_on": "invented, model-written dialogue", "parts": list(PARTS), "weights": dict(rows)}
     MODEL.write_text(json.dumps(card, separators=(",", ":")) + "\n", encoding="utf-8")
     print(f"Wrote {MODEL}")

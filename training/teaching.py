@@ -31,10 +31,12 @@ class Teachers:
                     self.followers.setdefault(before, []).append(word)
 
     def _garble(self, text: str, random: Random) -> str:
-        words, ending = [word for word in to_phrase(text) if word not in ("?", "...")], "?" if "?" in text else "."
+        words = [word for word in to_phrase(text) if word not in ("?", "...")]
         if not words:
             return text
-        at, chance = random.randrange(len(words)), random.random()
+        ending = "?" if "?" in text else "."
+        at = random.randrange(len(words))
+        chance = random.random()
         if chance < 0.65 or len(words) < 3:  # Other words that can follow the same word.
             for i, (before, word) in enumerate(zip(("", *words), words, strict=False)):
                 if to_content((word,)).topic and before in self.followers and (i == at or random.random() < 0.4):
@@ -47,17 +49,18 @@ class Teachers:
             words[at] = "xxx"
         else:
             words, ending = words[: at + 1], "..."
-        return " ".join(words) + (ending if text[-1] in ".?!" else text[-1] * (text[-1] == ","))
+        if text[-1] not in ".?!":
+            ending = "," if text[-1] == "," else ""
+        return " ".join(words) + ending
 
     def teach(self, conversation: Conversation, random: Random) -> Conversation:
         conversation = vary(conversation, random)
-        utterances, roles = list(conversation.utterances), conversation.roles
+        utterances = list(conversation.utterances)
+        roles = conversation.roles
         if random.random() < GARBLED_DIALOGUES:
-            utterances = [
-                replace(said, code=None, text=self._garble(said.text, random) if garbled else said.text)
-                for said in utterances
-                for garbled in [random.random() < GARBLED_LINES]
-            ]
+            for i, said in enumerate(conversation.utterances):
+                text = self._garble(said.text, random) if random.random() < GARBLED_LINES else said.text
+                utterances[i] = replace(said, code=None, text=text)
         utterances = [said for said in utterances if to_phrase(said.text)]
         lines = [Line(said.speaker, roles[said.speaker], to_phrase(said.text)) for said in utterances]
         views = zip(*(predictor.predict_labels(lines) for predictor in self.predictors), strict=True)

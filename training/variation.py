@@ -9,19 +9,7 @@ from dyadscope.features.context import looks_like_question
 from dyadscope.features.text import LEAD_INS, NO, YES, to_phrase
 
 LEADS = ("oh", "oh", "okay", "well", "now", "and", "alright", "so", "um", "hey")
-ENDEARMENTS = (
-    "honey",
-    "sweetie",
-    "buddy",
-    "hon",
-    "sweetheart",
-    "love",
-    "bud",
-    "dear",
-    "Sam",
-    "Emily",
-    "Jacob",
-)
+ENDEARMENTS = ("honey", "sweetie", "buddy", "hon", "sweetheart", "love", "bud", "dear", "Sam", "Emily", "Jacob")
 SPELLINGS = (
     ("going to", "gonna"),
     ("want to", "wanna"),

@@ -146,7 +146,7 @@ def time_prosody() -> None:
 def main() -> None:
     parts = {
         "ratings": score_ratings,
-        "twins": lambda: [score_twins(file) for file in ("heldpairs", "heldtwins")],
+        "twins": lambda: [score_twins(file) for file in ("heldlast", "heldpairs", "heldtwins")],
         "speed": time_prosody,
         "voice": score_voice,
     }

@@ -154,3 +154,15 @@ def test_names_in_the_wrong_order_follow_the_tags(tagged):
 def test_a_bad_tag_is_named(tagged, labels, message):
     with pytest.raises(InputError, match=message):
         tagged(labels)
+
+
+def test_an_aside_on_the_other_twin_does_not_take_the_rest_of_the_answer(emotion):
+    talk = f"""Interviewer: What is Tom like?
+Mother: He is a cheerful boy. He lost a shoe at the fair. It was his brother who found it.
+Interviewer: How is he getting on in class?
+Mother: He enjoys his sums. {PLAIN.replace("She", "He").replace("she", "he").replace("her", "his")}
+Interviewer: Now tell me about Sam.
+Mother: He is quieter. {PLAIN.replace("She", "He").replace("she", "he").replace("her", "his")}
+"""
+    children = emotion(talk, children=["Tom", "Sam"]).to_frame("sentences").set_index("text")["child"]
+    assert (children["He enjoys his sums."], children["He is quieter."]) == ("Tom", "Sam")

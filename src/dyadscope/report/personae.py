@@ -125,7 +125,7 @@ def _to_stories(conversations: Sequence[Conversation], parses: Sequence[Parsed])
             if story:
                 stories[conversation.utterances[place].speaker, story].append(sentence)
         for (speaker, story), own in stories.items():
-            lines = (conversation.utterances[parsed.sentences[sentence, 0]].line for sentence in (own[0], own[-1]))
+            lines = (conversation.utterances[parsed.utterances[sentence]].line for sentence in (own[0], own[-1]))
             yield conversation.name, speaker, story, *lines, len(own), _to_sentence(conversation, parsed, own[0])
 
 

@@ -146,7 +146,7 @@ def to_other_matrices(comparison: Comparison, name: str) -> Iterator[Part]:
 
 
 def to_counts(comparison: Comparison, name: str) -> Table:
-    names, truth = getattr(comparison.task.scale, "names", ()), comparison.task.truth
+    names, truth = comparison.task.classes, comparison.task.truth
     counts = np.bincount(truth, minlength=len(names))
     tested = np.bincount(truth[np.unique(comparison.cases)], minlength=len(names))
     rows = zip(names, counts, (f"{count / len(truth):.1%}" for count in counts), tested, strict=True)
@@ -154,7 +154,7 @@ def to_counts(comparison: Comparison, name: str) -> Table:
 
 
 def to_worst_errors(comparison: Comparison, predictions: Predictions, lines: CodedLines, role: str) -> Table:
-    names = getattr(comparison.task.scale, "names", ())
+    names = comparison.task.classes
     scores, truth = predictions.pooled, comparison.truth
     margins = scores.max(1) - scores[np.arange(len(truth)), truth]
     rows = []

@@ -44,9 +44,13 @@ _SINGULAR = PRONOUNS["he"] | PRONOUNS["she"]
 
 # Columns of the cues that `_to_cues` gives. The model's weights depend on their order.
 _NAMING = slice(0, 5)
+_NAMED, _ASKED_BY_NAME, _FITS_PRONOUN = 0, 2, 8
+_HAS_PLURAL, _NAMES_BOTH, _IS_BEFORE_BIRTH = 1, 6, 12
 _HAS_PRONOUN = [3]
 _HAS_NOBODY = [5]
 _OF_THE_OTHER = slice(7, 10)
+
+_PENALTY = 10
 
 
 def _to_cues(
@@ -117,8 +121,8 @@ def find_moves(conversation: Conversation) -> NDArray[np.intp]:
     return np.array(tables)[[int(roles[said.speaker] is Role.INTERVIEWER) for said in conversation.utterances]]
 
 
-def describe_steps(conversation: Conversation, names: Sequence[str]) -> Floats:
-    """Features by sentence, state, choice and feature."""
+def _find_cues(conversation: Conversation, names: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+    """By sentence: whether it is the interviewer's, and the two kinds of cue."""
     roles = conversation.roles
     texts = [said.text for said in conversation.utterances]
     nicknames = find_nicknames(texts, names)
@@ -126,6 +130,35 @@ def describe_steps(conversation: Conversation, names: Sequence[str]) -> Floats:
     asks = np.array([roles[said.speaker] is Role.INTERVIEWER for said in conversation.utterances], float)
     cues = [_to_cues(text, names, nicknames, pronouns, bool(asking)) for text, asking in zip(texts, asks, strict=True)]
     own, general = map(np.array, zip(*cues, strict=True))
+    return asks, own, general
+
+
+def _count_breaches(conversation: Conversation, names: Sequence[str]) -> Floats:
+    """How many of an interview's conventions each choice would break, by sentence, state and choice.
+
+    Learned weights alone can explain one odd aside by giving a whole long answer to the wrong twin.
+    """
+    asks, own, general = _find_cues(conversation, names)
+    asks_of_one = asks * (1 - general[:, _HAS_PLURAL])
+    by_pronoun = own[:, 0, _FITS_PRONOUN] != own[:, 1, _FITS_PRONOUN]
+    no_cue = ~(own[:, :, _NAMED].any(axis=1) | general[:, _OF_THE_OTHER].any(axis=1) | by_pronoun)
+    follows_up = asks_of_one * (1 - general[:, _NAMES_BOTH]) * (1 - general[:, _IS_BEFORE_BIRTH])
+    by_name = asks_of_one[:, None] * own[:, :, _ASKED_BY_NAME]
+    breaches = np.zeros((len(asks), len(STATES), len(CHOICES)))
+    for state, (asked, last, _) in enumerate(STATES):
+        # A prompt that names one twin is about that twin.
+        breaches[:, state] += by_name.sum(axis=1, keepdims=True) - np.pad(by_name, ((0, 0), (0, 1)))
+        # A prompt with "he" or "she" is not about both, and nor is one that follows up on one twin.
+        breaches[:, state, -1] += asks_of_one * general[:, _HAS_PRONOUN[0]] + follows_up * (asked is not None)
+        # With no cue, nobody turns to the other twin, and the interviewer keeps to the one whom they asked about.
+        for child in (child for child in (0, 1) if child != asked):
+            breaches[:, state, child] += no_cue * ((child != last) + asks * (asked is not None))
+    return breaches
+
+
+def describe_steps(conversation: Conversation, names: Sequence[str]) -> Floats:
+    """Features by sentence, state, choice and feature."""
+    asks, own, general = _find_cues(conversation, names)
     earlier, earlier_general = (np.concatenate([np.zeros_like(each[:1]), each[:-1]]) for each in (own, general))
     speaker = np.column_stack([asks, 1 - asks])
     answer = (1 - asks) * np.append(0, asks[:-1])
@@ -180,5 +213,6 @@ def to_chances(scores: Floats, moves: NDArray[np.intp]) -> tuple[Floats, float]:
 
 def split_twins(conversation: Conversation, names: Sequence[str], weights: Sequence[float]) -> list[int | None]:
     """Each sentence's likeliest twin, or None for both."""
-    chances, _ = to_chances(describe_steps(conversation, names) @ np.array(weights), find_moves(conversation))
+    scores = describe_steps(conversation, names) @ np.array(weights) - _PENALTY * _count_breaches(conversation, names)
+    chances, _ = to_chances(scores, find_moves(conversation))
     return [CHOICES[choice] for choice in chances.sum(axis=1).argmax(axis=1)]

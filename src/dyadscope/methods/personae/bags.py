@@ -70,8 +70,8 @@ def find_characters(
     number: int, conversation: Conversation, parsed: Parsed, selection: Selection
 ) -> Iterator[Character]:
     """Each speaker has a self and an other, even with nothing said of them."""
-    stories = parsed.sentences[:, 3].tolist()
-    speakers = [conversation.utterances[i].speaker for i in parsed.sentences[:, 0].tolist()]
+    stories = parsed.stories.tolist()
+    speakers = [conversation.utterances[i].speaker for i in parsed.utterances.tolist()]
     rows: dict[str, dict[tuple[int, str], list[int]]] = defaultdict(dict)
     for row, (sentence, name, relation, _) in enumerate(parsed.tuples.tolist()):
         if (stories[sentence] or selection.all_speech) and (relation != POSSESSION or selection.possessions):

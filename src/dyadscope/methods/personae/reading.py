@@ -38,6 +38,16 @@ class Parsed(NamedTuple):
     tuples: np.ndarray
     strings: list[str]
 
+    @property
+    def utterances(self) -> np.ndarray:
+        """The utterance that each sentence is in."""
+        return self.sentences[:, 0]
+
+    @property
+    def stories(self) -> np.ndarray:
+        """The story that each sentence is in, counted from 1, or 0."""
+        return self.sentences[:, 3]
+
     def to_arrays(self) -> Arrays:
         return {
             "sentences": self.sentences,

@@ -157,12 +157,12 @@ def test_a_bad_tag_is_named(tagged, labels, message):
 
 
 def test_an_aside_on_the_other_twin_does_not_take_the_rest_of_the_answer(emotion):
-    talk = f"""Interviewer: What is Tom like?
+    talk = """Interviewer: What is Tom like?
 Mother: He is a cheerful boy. He lost a shoe at the fair. It was his brother who found it.
 Interviewer: How is he getting on in class?
-Mother: He enjoys his sums. {PLAIN.replace("She", "He").replace("she", "he").replace("her", "his")}
+Mother: He enjoys his sums. He goes to the school on the corner, and he has his tea at five.
 Interviewer: Now tell me about Sam.
-Mother: He is quieter. {PLAIN.replace("She", "He").replace("she", "he").replace("her", "his")}
+Mother: He is quieter. He draws at the kitchen table for most of the afternoon.
 """
-    children = emotion(talk, children=["Tom", "Sam"]).to_frame("sentences").set_index("text")["child"]
-    assert (children["He enjoys his sums."], children["He is quieter."]) == ("Tom", "Sam")
+    tags = emotion(talk, children=["Tom", "Sam"]).to_frame("sentences").set_index("text")["speaker"]
+    assert (tags["He enjoys his sums."], tags["He is quieter."]) == ("mum-t1-general", "mum-t2-general")

@@ -12,7 +12,7 @@ from dyadscope.api.given_ratings import Rated, join_ratings
 from dyadscope.api.narratives import parse_all
 from dyadscope.api.plan import Plan
 from dyadscope.api.rater_comparison import predict_by_default
-from dyadscope.api.rating import choose_splits
+from dyadscope.api.rater_training import choose_splits
 from dyadscope.api.subjects import read_subjects
 from dyadscope.conversation import InputError
 from dyadscope.formats.records import to_key
@@ -44,14 +44,16 @@ def _choose_pairs(rated: Rated, block: Block, plan: Plan) -> list[Pair]:
 
 def _to_t_tests(comparison: Comparison) -> Table:
     """As in the paper, on the folds' errors. Pairing them is more exact than its unpaired test."""
-    paper, rows = comparison.scores[1], []
+    paper = comparison.scores[1]
+    rows = []
     for score in comparison.scores:
-        errors, gaps = score.by_split["mse"], score.by_split["mse"] - paper.by_split["mse"]
+        errors = score.by_split["mse"]
+        gaps = errors - paper.by_split["mse"]
         t, p = stats.ttest_1samp(gaps, 0) if np.ptp(gaps) > 1e-12 else (np.nan, np.nan)
         rows.append((score.predictions.name, errors.mean(), errors.std(ddof=1), t, to_p(p)))
     note = (
-        f"Paired t-tests over {len(comparison.splits)} folds, against the paper's own row, uncorrected. A "
-        "positive t is a larger error."
+        f"Paired t-tests over {len(comparison.splits)} folds, against the paper's own row, uncorrected. "
+        "A positive t is a larger error."
     )
     return Table("t-tests", "Error by fold, as the paper gives it", ("Method", "Mean MSE", "SD", "t", "p"), rows, note)
 
@@ -66,27 +68,30 @@ def _to_models(found: Numbers) -> Iterator[tuple[str, Numbers]]:
 
 
 def _to_mixed_models(rated: Rated, block: Block, plan: Plan) -> tuple[str, Table]:
-    task, conversations = rated.target.task, rated.subjects.conversations
+    task = rated.target.task
+    conversations = rated.subjects.conversations
     named = [column for column in ("therapist", "client") if any(column in each.details for each in conversations)]
     groupings = [np.array([to_key(each.details.get(column, each.name)) for each in conversations]) for column in named]
     plan.progress("Fitting mixed models", 0, 1)
     found = block.transformer.fit(block.inputs).assign(block.inputs)
     effects = compare_effects(task.truth, dict(_to_models(found)), groupings or [task.groups.names], plan.seed)
-    passed = [sum(p < 0.05 for p in own) for own in zip(*(each[-2:] for each in effects), strict=True)]
+    by_ratio = sum(each.p < 0.05 for each in effects)
+    by_permutation = sum(each.p_permuted < 0.05 for each in effects)
     header = ("Fixed effects", "AIC", "Chi-square", "df", "p", "p by permutation")
     rows = (
         (name, round(aic, 1), round(chi2, 1), freedom or None, to_p(p), to_p(permuted))
         for name, aic, chi2, freedom, p, permuted in effects
     )
     note = (
-        f"Fitted to all cases, with random intercepts for {' and '.join(named) or task.groups.by}. × is with the "
-        f"interaction. Both p's have Holm's correction. With many parameters the chi-square finds effects in noise, so "
-        f"trust the {PERMUTATIONS:,} permutations. A model with nearly as many parameters as cases is left out. Having "
-        "too few words for a persona counts as a level, so an effect may be one of how much was said."
+        f"Fitted to all cases, with random intercepts for {' and '.join(named) or task.groups.by}. "
+        "× is with the interaction. Both p's have Holm's correction. "
+        f"With many parameters the chi-square finds effects in noise, so trust the {PERMUTATIONS:,} permutations. "
+        "A model with nearly as many parameters as cases is left out. "
+        "Having too few words for a persona counts as a level, so an effect may be one of how much was said."
     )
     summary = (
-        f"Of {len(effects) - 1} mixed models, {passed[0]} pass the paper's likelihood-ratio test, and {passed[1]} "
-        "pass the permutation check."
+        f"Of {len(effects) - 1} mixed models, {by_ratio} pass the paper's likelihood-ratio test, "
+        f"and {by_permutation} pass the permutation check."
     )
     return summary, Table("mixed-models", "Mixed models", header, rows, note, brief=True)
 
@@ -96,13 +101,14 @@ def compare_alliance(files: Sequence[Input], reader: Reader, plan: Plan) -> Repo
     if getattr(subjects, "roles", None) != list(martinez2019.ROLES):
         raise InputError('this preset needs a therapist and a client. Name them with --speaker "NAME=therapist".')
     rated = join_ratings(corpus, subjects, plan)
-    task, conversations = rated.target.task, rated.subjects.conversations
+    task = rated.target.task
+    conversations = rated.subjects.conversations
     if not isinstance(task.scale, Ratings):
         raise InputError("this preset predicts a number. Give a column of numbers, with no --cuts or --levels.")
     if plan.timing is None and not np.isnan(rated.previous).all():
         corpus.note(
-            "Each rating was taken to follow its own row's visit. If it was taken before that visit, add "
-            "--timing before."
+            "Each rating was taken to follow its own row's visit. "
+            "If it was taken before that visit, add --timing before."
         )
     check_groups(task.groups)
     by_therapist = "therapist" in task.groups.by and not plan.folds
@@ -122,11 +128,10 @@ def compare_alliance(files: Sequence[Input], reader: Reader, plan: Plan) -> Repo
     parts += scores.to_class_parts(comparison, comparison.best, "best", brief=False)
     folds = f"Each of {len(splits)} groups was left out in turn" if by_therapist else f"There were {len(splits)} folds"
     design = (
-        f"{folds}. Personae were learned from all speech of each training part, with one short chain per "
-        "role. The SVRs "
-        "were linear and untuned, as in the paper; ridge penalties were chosen inside the training part. A first visit "
-        "has the mean as its previous rating."
+        f"{folds}. Personae were learned from all speech of each training part, with one short chain per role. "
+        "The SVRs were linear and untuned, as in the paper; ridge penalties were chosen inside the training part. "
+        "A first visit has the mean as its previous rating."
     )
     parts.append(scores.describe_methods(comparison, design))
-    table, batch = Table.from_records("comparison", scores.to_records(comparison)), corpus.batch
-    return Report(f"What predicts {plan.target}", summary + corpus.notes, table, parts, batch.inputs, batch.failures)
+    table = Table.from_records("comparison", scores.to_records(comparison))
+    return corpus.to_report(f"What predicts {plan.target}", summary + corpus.notes, table, parts)

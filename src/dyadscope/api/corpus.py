@@ -15,13 +15,15 @@ from dyadscope.formats.details import join_details, read_details, to_path
 from dyadscope.formats.records import Record, Records
 from dyadscope.formats.source import ReadOptions
 from dyadscope.methods.emotion.tags import read_speaker_tags
+from dyadscope.report.document import Part, Report, Table
 from dyadscope.roles import assign_roles
 
 logger = logging.getLogger("dyadscope")
 
 
 def list_some(names: Sequence[object], most: int = 12) -> str:
-    return ", ".join(map(str, names[:most])) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(map(str, names[:most]))
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 @dataclass
@@ -40,15 +42,19 @@ class Corpus:
         logger.warning("%s", text)
         self.notes.append(text)
 
+    def to_report(self, title: str, summary: Sequence[str], table: Table, parts: Sequence[Part]) -> Report:
+        return Report(title, summary, table, parts, inputs=self.batch.inputs, failures=self.batch.failures)
+
+
+def _is_numbered(label: str) -> bool:
+    return len(label) < 2 or not label.replace(" ", "").isalpha() or "speaker" in label.lower()
+
 
 def _find_usual_roles(conversations: Sequence[Conversation]) -> dict[str, Role]:
     """A label that most conversations use, such as "Teacher", is one role in all of them. "A" or "S1" need not be."""
     guesses: dict[str, Counter[Role]] = defaultdict(Counter)
     for speaker in (speaker for each in conversations for speaker in each.speakers):
-        numbered = (
-            len(speaker.name) < 2 or not speaker.name.replace(" ", "").isalpha() or "speaker" in speaker.name.lower()
-        )
-        if speaker.role and speaker.basis in ("talk", "user") and not numbered:
+        if speaker.role and speaker.basis in ("talk", "user") and not _is_numbered(speaker.name):
             guesses[speaker.name.casefold()][speaker.role] += 1
     least = max(len(conversations) * 0.6, 3)
     return {name: own.most_common(1)[0][0] for name, own in guesses.items() if own.total() >= least}
@@ -78,10 +84,12 @@ class Reader:
 
         `hooks` are those of `Batch`.
         """
-        table, files = self.table, files or self.listed
+        table = self.table
+        files = files or self.listed
         if not files:
             raise InputError('no file was given. Name some, or give a table with a column "file".')
-        chosen, batch = to_roles(self.roles), Batch(ReadOptions(self.columns or {}), self.speech or Speech(), **hooks)
+        chosen = to_roles(self.roles)
+        batch = Batch(ReadOptions(self.columns or {}), self.speech or Speech(), **hooks)
         batch.load(files, tables=[table.path] if table else [])
         batch.check_speakers(chosen)
         corpus = Corpus([], batch, table)
@@ -100,10 +108,12 @@ class Reader:
         return corpus
 
     def read(self, files: Sequence[Input], *, partial: bool = False) -> Corpus:
-        corpus, chosen = self.load(files, partial=partial), to_roles(self.roles)
+        corpus = self.load(files, partial=partial)
+        chosen = to_roles(self.roles)
 
         def assign(conversation: Conversation) -> Conversation:
-            report_notices(conversation := assign_roles(read_speaker_tags(conversation), chosen))
+            conversation = assign_roles(read_speaker_tags(conversation), chosen)
+            report_notices(conversation)
             return conversation
 
         corpus.conversations = corpus.batch.run(assign)

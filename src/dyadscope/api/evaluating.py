@@ -36,11 +36,13 @@ def evaluate_coder(corpus: Corpus, model: AnyPath | None, plan: Plan) -> Report:
     lines = keep_roles(lines, wanted)
     split = Split(np.arange(0), np.arange(len(lines)))
     guesses = {(card.name, ""): [lines.guess(label, split.test)]}
-    summary, records = card.warn_if_seen(lines.conversations), []
+    summary = card.warn_if_seen(lines.conversations)
+    records = []
     parts: list[Part] = []
     for role in lines.by_role:
         comparison = lines.compare(role, [split], guesses)
-        (predictions,), accuracy = comparison.methods, comparison.scores[-1].values["accuracy"]
+        (predictions,) = comparison.methods
+        accuracy = comparison.scores[-1].values["accuracy"]
         summary.append(f"The {role}'s codes: accuracy {accuracy:.1%}. {scores.summarise(comparison, predictions)}")
         if unknown := set(lines.labels[lines.by_role[role]].tolist()) - {*card.labels[role], *lines.merged.values()}:
             corpus.note(f"The model never gives the {role} these codes: {list_some(sorted(unknown))}.")
@@ -53,8 +55,8 @@ def evaluate_coder(corpus: Corpus, model: AnyPath | None, plan: Plan) -> Report:
         "hidden. The scores hold only if it did not learn from these conversations."
     )
     parts.append(scores.describe_methods(comparison, design))
-    table, batch = Table.from_records("scores", records), corpus.batch
-    return Report(f"Evaluation of {card.name}", summary + corpus.notes, table, parts, batch.inputs, batch.failures)
+    table = Table.from_records("scores", records)
+    return corpus.to_report(f"Evaluation of {card.name}", summary + corpus.notes, table, parts)
 
 
 def evaluate(
@@ -78,7 +80,7 @@ def evaluate(
     plan = Plan(progress=progress, **options)
     reader = Reader(plan.choose_table(details, ratings), roles, columns, speech, card.speakers if card else None)
     if plan.target:
-        from dyadscope.api.rating import evaluate_rater
+        from dyadscope.api.rater_training import evaluate_rater
 
         return evaluate_rater(files, reader, model, plan)
     return evaluate_coder(reader.read(files), model, plan)

@@ -1,6 +1,7 @@
 """`emotion`: warmth, negativity and the rest for each child, with no training."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from dyadscope.api.batch import AnyPath, Input
@@ -31,11 +32,9 @@ def find_emotion(
             corpus.note(f"The voice is not shown. {error}")
             recording = None
         for sample in own:
-            voice = (
-                describe_voice([recording.cut(span) for span in sample.spans], sample.words, recording.gain)
-                if recording
-                else None
-            )
+            voice = None
+            if recording:
+                voice = describe_voice([recording.cut(span) for span in sample.spans], sample.words, recording.gain)
             if problem := rules.find_problem(sample.words):
                 corpus.note(f"{': '.join(filter(None, (sample.conversation.name, sample.child)))} is {problem}.")
             yield Finding(sample, None if problem else measure(sample, scales, rules), voice, problem)
@@ -59,7 +58,8 @@ def emotion(
     """
     chosen = Rules.from_mapping(rules or {})
     interviews = read_interviews(files, Reader(details, roles, columns, speech), tags)
-    samples, corpus = interviews.to_samples(children, with_both=bool(chosen.both)), interviews.corpus
+    samples = interviews.to_samples(children, with_both=bool(chosen.both))
+    corpus = interviews.corpus
     findings = list(find_emotion(samples, chosen, corpus, progress))
     split = tuple(
         each.conversation for each in samples if each.number == 1 and each.conversation.name not in interviews.tagged
@@ -68,10 +68,8 @@ def emotion(
     summary = [
         f"{LIMITS}: only invented, model-labelled samples. Check it against your own raters before you rely on it."
     ]
-    summary += ["To check or correct a split, import its .tags.txt from the output folder into Audacity."] * bool(
-        labels
-    )
-    parts, batch = list(to_parts(findings)), corpus.batch
-    return Report(
-        "Expressed emotion", summary + corpus.notes, to_table(findings), parts, batch.inputs, batch.failures, labels
-    )
+    if labels:
+        summary.append("To check or correct a split, import its .tags.txt from the output folder into Audacity.")
+    parts = list(to_parts(findings))
+    report = corpus.to_report("Expressed emotion", summary + corpus.notes, to_table(findings), parts)
+    return replace(report, files=labels)

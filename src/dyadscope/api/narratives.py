@@ -31,10 +31,12 @@ _HELD_OUT = 0.15
 
 def parse_all(conversations: Sequence[Conversation], plan: Plan) -> list[Parsed]:
     """Each parse is kept in the cache as soon as it is made."""
-    cache, turns = plan.sources.cache, [to_turns(each) for each in conversations]
+    cache = plan.sources.cache
+    turns = [to_turns(each) for each in conversations]
     kept = [cache.find("parse", [VERSION, own]) for own in turns]
     if new := [i for i, arrays in enumerate(kept) if arrays is None]:
-        model, letters = find_parser(plan.sources.library), sum(len(text) for i in new for _, _, text in turns[i])
+        model = find_parser(plan.sources.library)
+        letters = sum(len(text) for i in new for _, _, text in turns[i])
         mapper = plan.mapper or (on_processes if letters > _FEW_LETTERS else map)
         for done, (i, parsed) in enumerate(zip(new, mapper(parse, [(turns[i], model) for i in new]), strict=True), 1):
             kept[i] = cache.keep("parse", [VERSION, turns[i]], parsed.to_arrays())
@@ -45,8 +47,11 @@ def parse_all(conversations: Sequence[Conversation], plan: Plan) -> list[Parsed]
 def _search(characters: Sequence[Character], relations: int, plan: Plan) -> dict[tuple[int, int], float]:
     numbers = np.random.default_rng(plan.seed).permutation(sorted({each.conversation for each in characters}))
     held = set(numbers[: max(round(_HELD_OUT * len(numbers)), 1)].tolist())
-    sides = [[each for each in characters if (each.conversation in held) == side] for side in (False, True)]
-    (train, kept), (test, tested) = (to_bags(side, choose_words(sides[0]), relations) for side in sides)
+    learning = [each for each in characters if each.conversation not in held]
+    testing = [each for each in characters if each.conversation in held]
+    words = choose_words(learning)
+    train, kept = to_bags(learning, words, relations)
+    test, tested = to_bags(testing, words, relations)
     if len(kept) < 10 or not tested:
         raise InputError("--grid holds conversations out, and there are too few for that. Leave it out.")
     return sampler.search_sizes(train, test, plan.seed, plan.progress)
@@ -55,7 +60,8 @@ def _search(characters: Sequence[Character], relations: int, plan: Plan) -> dict
 def _learn(
     role: Role, characters: list[Character], relations: int, plan: Plan, chains: int, grid: bool, corpus: Corpus
 ) -> Cast:
-    bags, kept = to_bags(characters, words := choose_words(characters), relations)
+    words = choose_words(characters)
+    bags, kept = to_bags(characters, words, relations)
     if len(kept) < _LEAST_CHARACTERS:
         corpus.note(f"The {role} says too little about anyone to learn personae from, so those cells are blank.")
         return Cast(role, characters)
@@ -70,22 +76,17 @@ def _learn(
     fit = sampler.fit(bags, sizes, seed=plan.seed, chains=chains, progress=plan.progress)
     if not fit.settled:
         corpus.note(f"The {role}'s model was still changing after {fit.sweeps} sweeps. Try fewer personae or topics.")
-    return Cast(
-        role,
-        characters,
-        Repertoire(role, fit.model, words),
-        dict(zip(kept, fit.probabilities, strict=True)),
-        fit,
-        tried,
-    )
+    shares = dict(zip(kept, fit.probabilities, strict=True))
+    return Cast(role, characters, repertoire=Repertoire(role, fit.model, words), shares=shares, fit=fit, tried=tried)
 
 
-def _load(model: AnyPath) -> tuple[Card, Selection, dict[Role, Repertoire]]:
-    card = Card.from_folder(folder := Path(model).expanduser())
+def _load(model: AnyPath) -> tuple[Selection, dict[Role, Repertoire]]:
+    folder = Path(model).expanduser()
+    card = Card.from_folder(folder)
     if card.kind != "personae":
         raise InputError("this is not a model of personae. Make one with `dyadscope personae --save`.", file=folder)
     with explain_damage(folder):
-        return card, Selection(**card.settings), read_repertoires(folder)
+        return Selection(**card.settings), read_repertoires(folder)
 
 
 def _save(casts: Sequence[Cast], selection: Selection, folder: Path, size: int) -> None:
@@ -93,18 +94,17 @@ def _save(casts: Sequence[Cast], selection: Selection, folder: Path, size: int) 
         write_repertoires({cast.role: cast.repertoire for cast in casts if cast.repertoire}, draft)
         stability = {cast.role.value: cast.to_stability() for cast in casts if cast.fit and cast.fit.others}
         text = "words.json lists the commonest verbs, adjectives and nouns, without names. No sentence is stored."
-        trained_on, scores = f"{size:,} conversation(s)", {"stability across chains": stability}
         return Card(
-            to_name(folder),
-            {},
-            "the Dirichlet persona model",
-            trained_on,
-            "nothing",
-            1,
-            asdict(selection),
-            scores,
-            "personae",
-            text,
+            name=to_name(folder),
+            labels={},
+            base="the Dirichlet persona model",
+            trained_on=f"{size:,} conversation(s)",
+            checked_against="nothing",
+            temperature=1,
+            settings=asdict(selection),
+            scores={"stability across chains": stability},
+            kind="personae",
+            readable_text=text,
         )
 
     save_model(folder, write)
@@ -119,7 +119,9 @@ def find_personae(
     chains: int = 2,
     grid: bool = False,
 ) -> tuple[list[Parsed], list[Cast]]:
-    parses, by_role, casts = parse_all(corpus.conversations, plan), dict[Role, list[Character]](), []
+    parses = parse_all(corpus.conversations, plan)
+    by_role: dict[Role, list[Character]] = {}
+    casts = []
     for number, (conversation, parsed) in enumerate(zip(corpus.conversations, parses, strict=True)):
         for character in find_characters(number, conversation, parsed, selection):
             by_role.setdefault(character.role, []).append(character)
@@ -132,9 +134,11 @@ def find_personae(
             corpus.note(f"The model has no personae for the {role}, so those cells are blank.")
             casts.append(Cast(role, characters))
     if not any(cast.shares for cast in casts):
-        remedy = "Add more conversations" + ", or use all their talk with --all-speech" * (not selection.all_speech)
+        if selection.all_speech:
+            raise InputError("too little is said about anyone to find personae. Add more conversations.")
         raise InputError(
-            f"too little is said about anyone{' in stories' * (not selection.all_speech)} to find personae. {remedy}."
+            "too little is said about anyone in stories to find personae. "
+            "Add more conversations, or use all their talk with --all-speech."
         )
     return parses, casts
 
@@ -169,9 +173,11 @@ def personae(
         raise InputError("--chains is from 1 to 32, and --by-story can't go with --all-speech.")
     if model and (save or grid or personae or topics):
         raise InputError("--model applies saved personae. Leave out --save, --grid, --personae and --topics.")
-    selection, saved, folder = Selection(all_speech, by_story, possessions), None, save and check_folder(save)
+    selection = Selection(all_speech, by_story, possessions)
+    saved = None
+    folder = save and check_folder(save)
     if model:
-        _, learned, saved = _load(model)
+        learned, saved = _load(model)
         selection = Selection((all_speech or learned.all_speech) and not by_story, by_story, learned.possessions)
     corpus = Reader(details, roles, columns, speech).read(files)
     corpus.conversations = list(map(_name_lone_speaker, corpus.conversations))
@@ -186,16 +192,12 @@ def personae(
     )
     summary = [*(summarise(cast) for cast in casts if cast.repertoire), source, *corpus.notes]
     parts = list(to_parts(corpus.conversations, parses, casts, seed))
-    return Report(
-        "Personae", summary, to_table(corpus.conversations, casts), parts, corpus.batch.inputs, corpus.batch.failures
-    )
+    return corpus.to_report("Personae", summary, to_table(corpus.conversations, casts), parts)
 
 
 def _name_lone_speaker(conversation: Conversation) -> Conversation:
     """One unlabelled voice that tells of its life is a client's, whatever else its talk resembles."""
-    (first, *others) = conversation.speakers
-    return (
-        conversation
-        if others or first.basis != "talk" or first.role is Role.THERAPIST
-        else replace(conversation, speakers=(replace(first, role=Role.CLIENT),))
-    )
+    first, *others = conversation.speakers
+    if others or first.basis != "talk" or first.role is Role.THERAPIST:
+        return conversation
+    return replace(conversation, speakers=(replace(first, role=Role.CLIENT),))

@@ -9,10 +9,11 @@ from dyadscope.api.batch import Input
 from dyadscope.api.corpus import Corpus, Reader
 from dyadscope.api.given_ratings import Rated, join_ratings
 from dyadscope.api.plan import Plan
-from dyadscope.api.rating import choose_splits, hold_out
+from dyadscope.api.rater_training import choose_splits, hold_out
 from dyadscope.api.rows import gather_pairs
 from dyadscope.api.sample_subjects import SpeechSamples, is_voice
 from dyadscope.api.subjects import read_subjects
+from dyadscope.api.training import DEFAULT_TRAINING
 from dyadscope.api.voices import check_kind
 from dyadscope.conversation import InputError
 from dyadscope.learning.comparison import BASELINE, Comparison, Predictions
@@ -23,13 +24,11 @@ from dyadscope.methods.emotion import mirheidari2022
 from dyadscope.report import repeats, scores
 from dyadscope.report.document import Part, Report, Table
 
-_DEFAULT_TRAINING = ("dyadscope train", "")
-
 
 def predict_by_default(rated: Rated, splits: Sequence[Split], plan: Plan) -> Predictions:
     settings = rated.subjects.choose_settings()
     design = rated.subjects.describe(settings, plan.sources.sentences if settings["words"] else None)
-    return Predictions(*_DEFAULT_TRAINING, list(hold_out(design, rated.target, splits, plan.progress)))
+    return Predictions(*DEFAULT_TRAINING, list(hold_out(design, rated.target, splits, plan.progress)))
 
 
 def _keep_possible(names: Sequence[str], samples: SpeechSamples, plan: Plan, corpus: Corpus) -> list[str]:
@@ -50,18 +49,28 @@ def _keep_possible(names: Sequence[str], samples: SpeechSamples, plan: Plan, cor
 
 
 def _choose_pairs(rated: Rated, plan: Plan, corpus: Corpus, preset: bool) -> list[Pair]:
-    subjects, for_classes = rated.subjects, isinstance(rated.target.task.scale, Classes)
-    names: Sequence[str] = ["length", "tfidf"]
+    subjects = rated.subjects
+    for_classes = isinstance(rated.target.task.scale, Classes)
+    names = ["length", "tfidf"]
     if isinstance(subjects, SpeechSamples) and plan.features:
         subjects.measure_voices([kind for name in plan.features for kind in name.split("+")])
     elif isinstance(subjects, SpeechSamples) and preset:
         every = (*mirheidari2022.VOICE, *mirheidari2022.TEXT, *mirheidari2022.JOINED, *mirheidari2022.OURS)
         names = _keep_possible(every, subjects, plan, corpus)
     elif isinstance(subjects, SpeechSamples):
-        voice, words = subjects.has_voice, subjects.has_words
-        names = ["prosody", "voice"] * voice + ["tfidf", "measures"] * words + ["voice+measures"] * (voice and words)
-    usual = ["ordinal" if plan.levels else "logistic"] if for_classes else ["ridge"]
-    learners = [*mirheidari2022.LEARNERS, *["ordinal"] * plan.levels] if preset else usual
+        names = []
+        if subjects.has_voice:
+            names += ["prosody", "voice"]
+        if subjects.has_words:
+            names += ["tfidf", "measures"]
+        if subjects.has_voice and subjects.has_words:
+            names.append("voice+measures")
+    if preset:
+        learners = [*mirheidari2022.LEARNERS, "ordinal"] if plan.levels else [*mirheidari2022.LEARNERS]
+    elif for_classes:
+        learners = ["ordinal" if plan.levels else "logistic"]
+    else:
+        learners = ["ridge"]
     default = [(name, learner) for name in names for learner in learners]
     pairs = gather_pairs(default, subjects.to_features, plan, corpus, for_classes=for_classes)
     return [(features, learner.untuned()) for features, learner in pairs] if preset else pairs
@@ -69,7 +78,9 @@ def _choose_pairs(rated: Rated, plan: Plan, corpus: Corpus, preset: bool) -> lis
 
 def _to_modality(features: str) -> str:
     kinds = {is_voice(kind) for kind in features.split("+")}
-    return "voice and text" if len(kinds) > 1 else "voice" if True in kinds else "text"
+    if len(kinds) > 1:
+        return "voice and text"
+    return "voice" if True in kinds else "text"
 
 
 def compare_raters(files: Sequence[Input], reader: Reader, plan: Plan, preset: str | None) -> Report:
@@ -81,13 +92,17 @@ def compare_raters(files: Sequence[Input], reader: Reader, plan: Plan, preset: s
         plan = replace(plan, cuts=mirheidari2022.CUTS)
     corpus, subjects = read_subjects(files, reader, plan, "samples" if preset else None)
     rated = join_ratings(corpus, subjects, plan)
-    task, times = rated.target.task, mirheidari2022.REPEATS if preset else 1
-    splits, pairs = choose_splits(rated.target, plan, times), _choose_pairs(rated, plan, corpus, bool(preset))
+    task = rated.target.task
+    times = mirheidari2022.REPEATS if preset else 1
+    splits = choose_splits(rated.target, plan, times)
+    pairs = _choose_pairs(rated, plan, corpus, bool(preset))
     methods = search(task, pairs, splits, mapper=plan.mapper, progress=plan.progress)
     if not (plan.features or plan.learners):
         methods.append(predict_by_default(rated, splits, plan))
     comparison = Comparison(task, splits, methods)
-    summary, records, best = [scores.summarise(comparison)], scores.to_records(comparison), comparison.best
+    summary = [scores.summarise(comparison)]
+    records = scores.to_records(comparison)
+    best = comparison.best
     parts: list[Part] = []
     if preset:
         loose = task._replace(groups=Groups(np.arange(len(task.truth)).astype(str), "nothing, as in the paper"))
@@ -96,10 +111,10 @@ def compare_raters(files: Sequence[Input], reader: Reader, plan: Plan, preset: s
         records = repeats.to_records(comparison, ungrouped)
         summary.append(repeats.summarise(comparison, ungrouped))
         parts += repeats.to_tables(comparison, ungrouped, _to_modality)
-    parts += (
-        replace(table, brief=table.brief and not preset) for table in scores.to_tables(comparison, "scores", "Scores")
-    )
-    parts += [scores.to_counts(comparison, "scores")] if isinstance(task.scale, Classes) else []
+    tables = scores.to_tables(comparison, "scores", "Scores")
+    parts += (replace(table, brief=table.brief and not preset) for table in tables)
+    if isinstance(task.scale, Classes):
+        parts.append(scores.to_counts(comparison, "scores"))
     if best.features != BASELINE:
         first = sum(split.repeat == 0 for split in splits)
         once = Comparison(task, splits[:first], [best._replace(by_split=best.by_split[:first])])
@@ -113,11 +128,9 @@ def compare_raters(files: Sequence[Input], reader: Reader, plan: Plan, preset: s
     tuning = "Learners had fixed settings." if preset else f"Settings were chosen by {INNER_FOLDS} folds within it."
     runs = splits[-1].repeat + 1
     design = (
-        f"Methods were compared by {len(splits) // runs}-fold cross-validation, run {runs} time(s). Every fitted "
-        f"step saw only the training part. {tuning}"
+        f"Methods were compared by {len(splits) // runs}-fold cross-validation, run {runs} time(s). "
+        f"Every fitted step saw only the training part. {tuning}"
     )
     parts.append(scores.describe_methods(comparison, design))
-    table, batch = Table.from_records("comparison", records), corpus.batch
-    return Report(
-        f"Comparison of raters of {plan.target}", summary + corpus.notes, table, parts, batch.inputs, batch.failures
-    )
+    table = Table.from_records("comparison", records)
+    return corpus.to_report(f"Comparison of raters of {plan.target}", summary + corpus.notes, table, parts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from dyadscope.api.hearing import Speech
 from dyadscope.api.model_folder import check_folder, save_model, to_card_table, to_name
 from dyadscope.api.plan import Plan
 from dyadscope.conversation import InputError
-from dyadscope.learning.card import to_fingerprints
+from dyadscope.learning.card import Card, to_fingerprints
 from dyadscope.learning.coded_lines import CodedLines, Guesses
 from dyadscope.learning.comparison import Comparison
 from dyadscope.learning.folds import Groups, to_splits
@@ -23,20 +24,21 @@ from dyadscope.report import scores
 from dyadscope.report.document import Part, Report, Table, Text
 from dyadscope.speech.progress import Progress, quiet
 
-SHIPPED, TRAINED = ("shipped model", ""), ("trained model", "")
+SHIPPED = ("shipped model", "")
+TRAINED = ("trained model", "")
+DEFAULT_TRAINING = ("dyadscope train", "")
 
 
 def choose_trainer(lines: CodedLines, base: Base | None, plan: Plan) -> Trainer:
     if plan.fine_tune:
         require("torch", "--fine-tune")
-        return Tuner(lines, None if plan.encoder else base, plan.encoder or "minilm", plan.epochs or 3, plan.progress)
+        encoder = plan.encoder or "minilm"
+        return Tuner(lines, None if plan.encoder else base, encoder, plan.epochs or 3, plan.progress)
     if plan.encoder:
         raise InputError("--encoder is the one to fine-tune. Add --fine-tune, or leave it out.")
-    return (
-        Adapter(lines, base)
-        if base
-        else LinearTrainer(lines, plan.sources.sentences, load_shipped(), context=plan.context is not False)
-    )
+    if base:
+        return Adapter(lines, base)
+    return LinearTrainer(lines, plan.sources.sentences, load_shipped(), context=plan.context is not False)
 
 
 def with_groups(lines: CodedLines) -> CodedLines:
@@ -44,12 +46,11 @@ def with_groups(lines: CodedLines) -> CodedLines:
     if lines.groups.size > 1:
         return lines
     if len(lines.conversations) > 1:
-        return replace(
-            lines, groups=Groups(lines.places[:, 0].astype(str), f"conversation, all of one {lines.groups.by}")
-        )
-    return replace(
-        lines, groups=Groups((5 * np.arange(len(lines)) // len(lines)).astype(str), "stretch of one conversation")
-    )
+        groups = Groups(lines.places[:, 0].astype(str), f"conversation, all of one {lines.groups.by}")
+    else:
+        fifths = 5 * np.arange(len(lines)) // len(lines)
+        groups = Groups(fifths.astype(str), "stretch of one conversation")
+    return replace(lines, groups=groups)
 
 
 def cross_validate(lines: CodedLines, trainer: Trainer, base: Base | None, plan: Plan) -> dict[str, Comparison]:
@@ -75,8 +76,11 @@ def _compare_with_shipped(role: str, comparison: Comparison) -> str:
     change = f"The {role}'s codes: accuracy {after:.1%} on held-out lines, against the shipped model's {before:.1%}."
     if before < 0.5:
         return f"{change} Most of these lines are its errors, so this is not the accuracy on all lines."
-    unclear = " That is no clear difference." * (comparison.test(*comparison.methods) >= 0.05)
-    return change + (unclear or " The shipped model did better, so keep using it." * (after < before))
+    if comparison.test(*comparison.methods) >= 0.05:
+        return f"{change} That is no clear difference."
+    if after < before:
+        return f"{change} The shipped model did better, so keep using it."
+    return change
 
 
 def learn(corpus: Corpus, plan: Plan) -> tuple[CodedLines, dict[str, Comparison], Fitted]:
@@ -86,7 +90,8 @@ def learn(corpus: Corpus, plan: Plan) -> tuple[CodedLines, dict[str, Comparison]
         raise InputError(
             f"only {len(lines)} line(s) have a person's code, and training needs {LEAST_CASES}. Code more."
         )
-    lines, base = with_groups(lines if dpics else keep_learnable(lines, corpus)), load_base() if dpics else None
+    lines = with_groups(lines if dpics else keep_learnable(lines, corpus))
+    base = load_base() if dpics else None
     trainer = choose_trainer(lines, base, plan)
     return lines, cross_validate(lines, trainer, base, plan), trainer.fit(np.arange(len(lines)))
 
@@ -95,22 +100,24 @@ def train_coder(corpus: Corpus, out: AnyPath, plan: Plan) -> Report:
     folder = check_folder(out)
     lines, compared, fitted = learn(corpus, plan)
     counts = f"{len(lines):,} lines with given codes, in {len(lines.conversations):,} conversation(s)"
-    card = save_model(
-        folder,
-        lambda draft: replace(
+    card_scores = {
+        role: to_card_scores(Table.from_records("", scores.to_measure_records(own))) for role, own in compared.items()
+    }
+
+    def write(draft: Path) -> Card:
+        return replace(
             fitted.write(draft),
             name=to_name(folder),
             trained_on=counts,
             seen=to_fingerprints(lines.conversations),
             checked_against=f"held-out lines of its own training data, grouped by {lines.groups.by}",
-            scores={
-                role: to_card_scores(Table.from_records("", scores.to_measure_records(own)))
-                for role, own in compared.items()
-            },
+            scores=card_scores,
             speakers={name: role.value for name, role in corpus.speakers.items()} if lines.groups.size > 2 else {},
-        ),
-    )
-    summary, records = [], []
+        )
+
+    card = save_model(folder, write)
+    summary = []
+    records = []
     parts: list[Part] = []
     for role, comparison in compared.items():
         trained = comparison.methods[-1]
@@ -127,14 +134,7 @@ def train_coder(corpus: Corpus, out: AnyPath, plan: Plan) -> Report:
         )
     summary += [*corpus.notes, f'To use it: dyadscope code FILE --model "{out}"']
     table = Table.from_records("scores", records)
-    return Report(
-        f"The coder {card.name}",
-        summary,
-        table,
-        [*parts, to_card_table(card)],
-        corpus.batch.inputs,
-        corpus.batch.failures,
-    )
+    return corpus.to_report(f"The coder {card.name}", summary, table, [*parts, to_card_table(card)])
 
 
 def train(
@@ -157,7 +157,7 @@ def train(
     check_folder(out)
     reader = Reader(plan.choose_table(details, ratings), roles, columns, speech)
     if plan.target:
-        from dyadscope.api.rating import train_rater
+        from dyadscope.api.rater_training import train_rater
 
         return train_rater(files, reader, out, plan)
     return train_coder(reader.read(files), out, plan)

@@ -18,6 +18,7 @@ from dyadscope.store.documents import Document
 Json = dict[str, Any]
 
 _KEYS = "1234567890-="
+_PARTS = {"QU": ("IQ", "DQ"), "CMD": ("DC", "IC")}
 _HEADLINES = {
     "met": "Goals met",
     "not met": "Goals not met",
@@ -77,7 +78,9 @@ def to_words(key: float, said: Utterance) -> Json:
 
 
 def to_unit(key: float, said: Utterance, role: Role | None, method: str) -> Json:
-    unit, code, response = to_words(key, said), said.code, said.response
+    unit = to_words(key, said)
+    code = said.code
+    response = said.response
     if code:
         unit |= {
             "code": code.label,
@@ -85,7 +88,8 @@ def to_unit(key: float, said: Utterance, role: Role | None, method: str) -> Json
             "runnerUp": code.runner_up,
             "doubtful": is_doubtful(code),
         }
-        unit |= {} if code.by_model else {"person": code.coder}
+        if not code.by_model:
+            unit["person"] = code.coder
     if method != analysis.DPICS:
         return unit
     unit["marks"] = [mark for mark in said.marks if mark in (pdi.TIME_OUT, pdi.RESUME)]
@@ -117,17 +121,19 @@ def _to_table(title: str, header: Sequence[str], rows: Any, *, folded: bool = Fa
     return {"title": title, "header": header, "rows": list(rows), "folded": folded}
 
 
-def _to_goals(sheet: Sheet, keys: Mapping[int, float]) -> Json:
-    if (found := sheet.pdi) is None:
-        verdict, criteria = sheet.verdict, [wording.describe_criterion(each) for each in sheet.verdict.criteria]
-        tables = [_to_table("", ("CDI goal", "Count", "Needs", "Reached"), criteria)] * bool(criteria)
-        return {
-            "status": verdict.status,
-            "text": for_app(wording.describe_verdict(sheet)[1]),
-            "check": [keys[id(unit)] for unit in verdict.to_check],
-            "tables": tables,
-        }
-    size, waiting = len(found.chains), sum(chain.open is not None for chain in found.chains)
+def _to_cdi_goals(sheet: Sheet, keys: Mapping[int, float]) -> Json:
+    verdict = sheet.verdict
+    criteria = [wording.describe_criterion(each) for each in verdict.criteria]
+    return {
+        "status": verdict.status,
+        "text": for_app(wording.describe_verdict(sheet)[1]),
+        "check": [keys[id(unit)] for unit in verdict.to_check],
+        "tables": [_to_table("", ("CDI goal", "Count", "Needs", "Reached"), criteria)] if criteria else [],
+    }
+
+
+def _to_pdi_goals(found: pdi.Pdi, keys: Mapping[int, float]) -> Json:
+    size = len(found.chains)
     rows = [
         ("Commands", str(size), f"at least {pdi.LEAST_COMMANDS}"),
         ("Effective", f"{found.effective} of {size}", f"{pdi.LEAST_SHARE:.0%}"),
@@ -147,10 +153,9 @@ def _to_goals(sheet: Sheet, keys: Mapping[int, float]) -> Json:
         _to_table("", ("PDI goal", "Count", "Needs"), rows),
         _to_table("Each command's chain", ("Command", "Chain", "Outcome"), chains, folded=True),
     ]
-    text = (
-        f"{found.reason} "
-        + f"{waiting} command(s) or warning(s) wait for you to say whether the child obeyed." * bool(waiting)
-    )
+    text = found.reason
+    if waiting := sum(chain.open is not None for chain in found.chains):
+        text += f" {waiting} command(s) or warning(s) wait for you to say whether the child obeyed."
     return {
         "status": found.status,
         "text": text.strip(),
@@ -159,24 +164,60 @@ def _to_goals(sheet: Sheet, keys: Mapping[int, float]) -> Json:
     }
 
 
-def _to_sheet_card(sheet: Sheet, keys: Mapping[int, float]) -> Json:
-    card, timed = _to_goals(sheet, keys), sheet.observation.minutes is not None
-    counts = [
-        (f"{row.name} ({row.label})", str(row.total), row.rate)[: 2 + timed]
+def _to_count_table(sheet: Sheet) -> Json:
+    """QU and CMD are shown only where they hold more than their parts, and rates only where the time is known."""
+    columns = 2 if sheet.observation.minutes is None else 3
+    sums = {whole: sum(sheet.counts[part] for part in parts) for whole, parts in _PARTS.items()}
+    rows = [
+        (f"{row.name} ({row.label})", str(row.total), row.rate)[:columns]
         for row in wording.to_parent_rows(sheet, 10)
-        if row.label not in ("QU", "CMD")
-        or row.total != sum(sheet.counts[part] for part in (("IQ", "DQ") if row.label == "QU" else ("DC", "IC")))
+        if row.label not in sums or row.total != sums[row.label]
     ]
+    return _to_table("", ("Code", "Count", "Per 5 min")[:columns], rows)
+
+
+def _to_sheet_card(sheet: Sheet, keys: Mapping[int, float]) -> Json:
+    card = _to_cdi_goals(sheet, keys) if sheet.pdi is None else _to_pdi_goals(sheet.pdi, keys)
     rest = [(f"Child: {row.name.lower()}", str(row.total)) for row in wording.to_child_rows(sheet)]
     rest += [(each.description, wording.describe_composite(each)) for each in sheet.composites]
     card["tables"] += [
-        _to_table("", ("Code", "Count", "Per 5 min")[: 2 + timed], counts),
+        _to_count_table(sheet),
         _to_table("Child and composites", ("Measure", "Value"), rest, folded=True),
     ]
     return card | {
         "title": sheet.caregiver,
         "note": wording.describe_observation(sheet),
         "headline": _HEADLINES[card["status"]],
+    }
+
+
+def _to_emotion_card(finding: emotion.Finding, keys: Mapping[int, float]) -> Json:
+    coded = [(said.code.label, keys[id(said)]) for said in finding.sample.sentences if said.code]
+    evidence = []
+    for title, labels in emotion.EVIDENCE.items():
+        if own := [key for label, key in coded if label in labels]:
+            evidence.append((title.partition(",")[0], str(len(own)), own))
+    return {
+        "title": finding.sample.child or "The child",
+        "note": f"{scheme.LIMITS}. Brackets are 90% intervals.",
+        "tables": [
+            _to_table("", ("Measure", "Value"), emotion.to_column(finding).items()),
+            _to_table("", ("Evidence", "Sentences"), evidence),
+        ],
+    }
+
+
+def _to_personae_card(findings: Mapping[str, Any]) -> Json:
+    rows = []
+    for each in findings.get("characters", ()):
+        if each["words"]:
+            persona = f"{each['persona']}: {each['persona_words']}" if each["persona"] else "too few words"
+            rows.append((f"{each['speaker']}'s {each['character']}", each["words"], persona, each["units"]))
+    note = " ".join(findings.get("notes", ["They are being learned from the study's therapy conversations."]))
+    return {
+        "title": "Characters in the stories",
+        "note": note.replace("_", " "),
+        "tables": [_to_table("", ("Character", "Said here", "Persona"), rows)] if rows else [],
     }
 
 
@@ -187,39 +228,10 @@ def to_cards(document: Document, sheets: Sequence[Sheet | InputError], findings:
             yield _to_sheet_card(sheet, keys)
         else:
             yield {"title": "A stretch can't be scored", "note": for_app(sheet.problem), "tables": []}
-    for finding in to_findings(document) if document.method == analysis.EMOTION else ():
-        coded = [(said.code.label, keys[id(said)]) for said in finding.sample.sentences if said.code]
-        evidence = [
-            (title.partition(",")[0], str(len(own)), own)
-            for title, labels in emotion.EVIDENCE.items()
-            if (own := [key for label, key in coded if label in labels])
-        ]
-        tables = [
-            _to_table("", ("Measure", "Value"), emotion.to_column(finding).items()),
-            _to_table("", ("Evidence", "Sentences"), evidence),
-        ]
-        yield {
-            "title": finding.sample.child or "The child",
-            "note": f"{scheme.LIMITS}. Brackets are 90% intervals.",
-            "tables": tables,
-        }
-    if document.method == analysis.PERSONAE:
-        rows = [
-            (
-                f"{each['speaker']}'s {each['character']}",
-                each["words"],
-                f"{each['persona']}: {each['persona_words']}" if each["persona"] else "too few words",
-                each["units"],
-            )
-            for each in findings.get("characters", ())
-            if each["words"]
-        ]
-        note = " ".join(findings.get("notes", ["They are being learned from the study's therapy conversations."]))
-        yield {
-            "title": "Characters in the stories",
-            "note": note.replace("_", " "),
-            "tables": [_to_table("", ("Character", "Said here", "Persona"), rows)] * bool(rows),
-        }
+    if document.method == analysis.EMOTION:
+        yield from (_to_emotion_card(finding, keys) for finding in to_findings(document))
+    elif document.method == analysis.PERSONAE:
+        yield _to_personae_card(findings)
 
 
 def to_stretch_rows(document: Document) -> list[Json]:
@@ -228,7 +240,8 @@ def to_stretch_rows(document: Document) -> list[Json]:
         {
             "situation": each.situation.lower(),
             "minutes": each.minutes,
-            **{name: "" if edge is None else show(edge) for name, edge in (("start", each.start), ("end", each.end))},
+            "start": "" if each.start is None else show(each.start),
+            "end": "" if each.end is None else show(each.end),
         }
         for each in analysis.to_stretches(document)
     ]

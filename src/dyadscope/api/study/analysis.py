@@ -46,7 +46,8 @@ def choose_method(conversation: Conversation) -> str:
         if named not in METHODS:
             raise InputError(f'the method "{named}" is unknown. Use one of: {", ".join(METHODS)}.')
         return named
-    roles, words = conversation.roles, Counter[Role | None]()
+    roles = conversation.roles
+    words: Counter[Role | None] = Counter()
     for said in conversation.utterances:
         words[roles[said.speaker]] += len(said.text)
     if words[Role.CHILD] and words[Role.CHILD] >= words[Role.INTERVIEWER]:
@@ -63,7 +64,8 @@ def to_document_samples(document: Document) -> list[Sample]:
 
 
 def code_samples(document: Document) -> Document:
-    conversation, predictor = document.conversation, Predictor(load_emotion_model())
+    conversation = document.conversation
+    predictor = Predictor(load_emotion_model())
     conversation = replace(conversation, utterances=without_model_codes(conversation.utterances))
     for sample in to_document_samples(document):
         conversation = code_sample(replace(sample, conversation=conversation), predictor).conversation
@@ -71,17 +73,18 @@ def code_samples(document: Document) -> Document:
 
 
 def _analyse_interview(document: Document, conversation: Conversation, labels: Conversation | None) -> Document:
-    predictor, conversation = Predictor(load_emotion_model()), find_caregiver(conversation)
+    predictor = Predictor(load_emotion_model())
+    conversation = find_caregiver(conversation)
     if not document.method:
         known, set_aside = keep_known_codes(conversation)
         conversation = conversation if set_aside else known
     conversation = cut_sentences(conversation, predictor)
-    conversation = apply_tags(conversation, labels) if labels and document.method != EMOTION else conversation
+    if labels and document.method != EMOTION:
+        conversation = apply_tags(conversation, labels)
     given = tuple(name.strip() for name in conversation.details.get("child", "").split(",") if name.strip())
-    if document.method == EMOTION and len(given) == 2 != len(document.children):  # It is now to be split.
-        conversation = replace(
-            conversation, utterances=tuple(replace(said, about="") for said in conversation.utterances)
-        )
+    if document.method == EMOTION and len(given) == 2 and len(document.children) != 2:  # It is now to be split.
+        untagged = tuple(replace(said, about="") for said in conversation.utterances)
+        conversation = replace(conversation, utterances=untagged)
     names = given or tuple(filter(None, document.children))
     conversation, children = assign_children(conversation, names, predictor.coder.card.settings["splitting"])
     return code_samples(replace(document.with_conversation(conversation), children=children))
@@ -132,18 +135,18 @@ def _with_pdi(sheets: Sequence[Sheet], conversation: Conversation, goals: Goals)
     whole = sheets[0].observation
     for sheet in count_observation(conversation, sheets[0].situation, without_time_outs(whole), goals):
         pdi = judge_pdi(whole, sheet.caregiver, conversation.doubt)
-        counts = (
-            f"Of {len(pdi.chains)} command(s), {pdi.effective} were effective, and {pdi.followed} followed through."
-        )
-        yield replace(
-            sheet, pdi=pdi, verdict=Verdict(pdi.status, f"{counts} {pdi.reason}".strip(), to_check=pdi.to_check)
-        )
+        commands = len(pdi.chains)
+        counts = f"Of {commands} command(s), {pdi.effective} were effective, and {pdi.followed} followed through."
+        verdict = Verdict(pdi.status, f"{counts} {pdi.reason}".strip(), to_check=pdi.to_check)
+        yield replace(sheet, pdi=pdi, verdict=verdict)
 
 
 def score(document: Document, goals: Goals) -> list[Sheet | InputError]:
     """The sheets of each stretch, or why it has none."""
+    if document.method != DPICS:
+        return []
     found: list[Sheet | InputError] = []
-    for scored in to_stretches(document) if document.method == DPICS else ():
+    for scored in to_stretches(document):
         try:
             sheets = score_stretch(document.conversation, scored, goals)
             found += sheets if sheets[0].situation is Situation.CLP else _with_pdi(sheets, document.conversation, goals)
@@ -152,20 +155,24 @@ def score(document: Document, goals: Goals) -> list[Sheet | InputError]:
     return found
 
 
+def _summarise_sheet(sheet: Sheet) -> dict[str, Any]:
+    pdi = sheet.pdi
+    return {
+        "caregiver": sheet.caregiver,
+        "situation": sheet.situation,
+        "minutes": sheet.observation.minutes,
+        "counts": sheet.counts,
+        "goals": sheet.verdict.status,
+        "chains": {"commands": len(pdi.chains), "effective": pdi.effective, "followed": pdi.followed} if pdi else {},
+    }
+
+
 def summarise(document: Document, sheets: Sequence[Sheet | InputError]) -> Mapping[str, Any]:
     """What the list of conversations and a family's progress show, so that they need not load the units."""
-    codes, rows = [said.code for said in document.conversation.utterances if said.code], []
-    for sheet in (each for each in sheets if isinstance(each, Sheet)):
-        row: dict[str, Any] = {
-            "caregiver": sheet.caregiver,
-            "situation": sheet.situation,
-            "minutes": sheet.observation.minutes,
-        }
-        chains = (
-            {"commands": len(pdi.chains), "effective": pdi.effective, "followed": pdi.followed}
-            if (pdi := sheet.pdi)
-            else {}
-        )
-        rows.append(row | {"counts": sheet.counts, "goals": sheet.verdict.status, "chains": chains})
-    counts = {"doubtful": sum(map(is_doubtful, codes)), "checked": sum(not code.by_model for code in codes)}
-    return {"units": len(document.keys), **counts, "sheets": rows}
+    codes = [said.code for said in document.conversation.utterances if said.code]
+    return {
+        "units": len(document.keys),
+        "doubtful": sum(map(is_doubtful, codes)),
+        "checked": sum(not code.by_model for code in codes),
+        "sheets": [_summarise_sheet(sheet) for sheet in sheets if isinstance(sheet, Sheet)],
+    }

@@ -16,16 +16,22 @@ logger = logging.getLogger("dyadscope")
 
 class Background:
     def __init__(self, study: Study, models: str | None) -> None:
-        self.study, self.models = study, models
+        self.study = study
+        self.models = models
         self._queue: SimpleQueue[Callable[[Progress], object]] = SimpleQueue()
-        self._working, self._stopping = threading.Lock(), False
-        self._step, self._share, self._done, self._problem = "", 0.0, 0, ""
+        self._working = threading.Lock()
+        self._stopping = False
+        self._step = ""
+        self._share = 0.0
+        self._done = 0
+        self._problem = ""
         threading.Thread(target=self._serve, daemon=True).start()
 
     def _tell(self, step: str, done: float, total: float) -> None:
         if self._stopping:
             raise _Stopped
-        self._step, self._share = step, done / total
+        self._step = step
+        self._share = done / total
         self._done += step == "Conversations"
 
     def _serve(self) -> None:
@@ -41,7 +47,8 @@ class Background:
                 except Exception as error:
                     self._problem = f"something went wrong ({type(error).__name__})."
                     logger.error("Background work failed with %s.", type(error).__name__)
-                self._step, self._done = "", self._done + 1
+                self._step = ""
+                self._done = self._done + 1
 
     def start(self, work: Callable[[Progress], object]) -> None:
         self._problem = ""

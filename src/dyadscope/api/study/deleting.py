@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,22 +24,32 @@ class Deleted(NamedTuple):
     unknown: list[Path]
 
     def describe(self) -> list[str]:
-        def some(paths: list[Path]) -> str:
-            return ", ".join(map(str, paths[:8])) + ", ..." * (len(paths) > 8)
+        lines = [f"Deleted {self.conversations} conversation(s), with their history."]
+        if self.models:
+            lines.append(
+                "These models learned from them. "
+                f"They hold no text, but train again to be rid of that: {', '.join(self.models)}."
+            )
+        if self.outside:
+            lines.append(f"Their files outside the study were left where they are: {_list_paths(self.outside)}.")
+        if self.unknown:
+            names = _list_paths(self.unknown)
+            lines.append(f"These files in the study's folder may hold their words too, so check them: {names}.")
+        return lines
 
-        lines = [
-            f"Deleted {self.conversations} conversation(s), with their history.",
-            "These models learned from them. They hold no text, but train again to be rid of that: "
-            f"{', '.join(self.models)}." * bool(self.models),
-            f"Their files outside the study were left where they are: {some(self.outside)}." * bool(self.outside),
-            f"These files in the study's folder may hold their words too, so check them: {some(self.unknown)}."
-            * bool(self.unknown),
-        ]
-        return list(filter(None, lines))
+
+def _list_paths(paths: list[Path]) -> str:
+    shown = ", ".join(map(str, paths[:8]))
+    return f"{shown}, ..." if len(paths) > 8 else shown
+
+
+def _find_files(folder: Path, rows: Iterable[sqlite3.Row]) -> set[Path]:
+    return {path for row in rows for kind in _KINDS if (path := find_file(folder, row["files"], kind))}
 
 
 def delete(database: Database, *, family: str | None = None, id: int | None = None) -> Deleted:
-    folder, key = database.folder, to_key(family) if family and family.strip() else None
+    folder = database.folder
+    key = to_key(family) if family and family.strip() else None
     with database.writing() as connection:
         rows = connection.execute("SELECT id, files, family_key FROM conversations").fetchall()
         ids = {row["id"] for row in rows if row["id"] == id or row["family_key"] == key}
@@ -45,40 +57,31 @@ def delete(database: Database, *, family: str | None = None, id: int | None = No
             raise InputError(
                 f'there is no family "{family}" in the study.' if family else "that is no longer in the study."
             )
-        theirs, others = (
-            {
-                path
-                for row in rows
-                if (row["id"] in ids) == side
-                for kind in _KINDS
-                if (path := find_file(folder, row["files"], kind))
-            }
-            for side in (True, False)
-        )
-        models = [
-            name
-            for name, learned in connection.execute("SELECT name, conversations FROM models")
-            if ids & {*json.loads(learned)}
-        ]
+        theirs = _find_files(folder, (row for row in rows if row["id"] in ids))
+        others = _find_files(folder, (row for row in rows if row["id"] not in ids))
+        trained = connection.execute("SELECT name, conversations FROM models")
+        models = [name for name, learned_from in trained if ids.intersection(json.loads(learned_from))]
         connection.executemany("DELETE FROM conversations WHERE id = ?", ([each] for each in ids))
         # Personae describe all the conversations together.
         connection.execute("UPDATE conversations SET findings = '{}'")
         connection.execute("DELETE FROM settings WHERE name = 'personae'")
     database.compact()
     shutil.rmtree(folder / CACHE, ignore_errors=True)
-    left = []
-    for path in (path for path in theirs if path.is_relative_to(folder)):
-        if path not in others:
-            try:
-                path.unlink(missing_ok=True)
-            except OSError:
-                left.append(path)
-    files = (
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and path.name != FILE and not path.is_relative_to(folder / MODELS)
-    )
-    unknown = sorted({*left, *(path for path in files if path not in others - theirs)})
-    return Deleted(
-        len(ids), models, sorted(path for path in theirs if not path.is_relative_to(folder) and path.exists()), unknown
-    )
+    inside = {path for path in theirs if path.is_relative_to(folder)}
+    unknown = set()
+    for path in inside - others:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError:
+            unknown.add(path)
+    only_others = others - theirs
+    for path in folder.rglob("*"):
+        if (
+            path.is_file()
+            and path.name != FILE
+            and not path.is_relative_to(folder / MODELS)
+            and path not in only_others
+        ):
+            unknown.add(path)
+    outside = sorted(path for path in theirs - inside if path.exists())
+    return Deleted(conversations=len(ids), models=models, outside=outside, unknown=sorted(unknown))

@@ -37,6 +37,18 @@ def _marked(unit: Utterance, mark: str) -> Utterance:
     return replace(unit, marks=(*(each for each in unit.marks if each not in rivals), mark))
 
 
+def _parse_line_number(text: str) -> int | None:
+    return int(text) if text.isdecimal() else None
+
+
+def _read_field(given: object, parse: Callable[[str], int | None], example: str) -> int | None:
+    text = str(given or "").strip()
+    value = parse(text)
+    if value is None and text:
+        raise InputError(f'"{text[:20]}" can\'t be read. Write it like {example}.')
+    return value
+
+
 @dataclass(frozen=True)
 class Editor:
     """Each public method is an action that the app may ask for. `key` names a unit."""
@@ -48,24 +60,28 @@ class Editor:
     def _find(self, key: float) -> tuple[int, Utterance]:
         if key not in self.document.keys:
             raise InputError("that line is no longer there.")
-        return (place := self.document.keys.index(key)), self.document.conversation.utterances[place]
+        place = self.document.keys.index(key)
+        return place, self.document.conversation.utterances[place]
 
     def _recode(self, document: Document, place: int) -> Document:
+        if document.method == analysis.EMOTION:
+            return analysis.code_samples(document)
         if document.method != analysis.DPICS:
-            return analysis.code_samples(document) if document.method == analysis.EMOTION else document
-        units, low = list(document.conversation.utterances), max(place - _AROUND, 0)
-        near = replace(
-            document.conversation, utterances=analysis.without_model_codes(units[low : place + _AFTER + _AROUND])
-        )
+            return document
+        units = list(document.conversation.utterances)
+        start, end = max(place - _BEFORE, 0), place + _AFTER
+        low, high = max(place - _AROUND, 0), end + _AROUND
+        near = replace(document.conversation, utterances=analysis.without_model_codes(units[low:high]))
         coded = code_units(near, analysis.load_predictor(self.model)).utterances
-        for i in range(max(place - _BEFORE, 0), min(place + _AFTER, len(units))):
+        for i in range(start, min(end, len(units))):
             units[i] = replace(units[i], code=coded[i - low].code)
-        near = replace(near, utterances=tuple(units[low : place + _AFTER + _AROUND]))
-        units[low : place + _AFTER] = find_responses(near).utterances[: place + _AFTER - low]
+        near = replace(near, utterances=tuple(units[low:high]))
+        units[low:end] = find_responses(near).utterances[: end - low]
         return replace(document, conversation=replace(document.conversation, utterances=tuple(units)))
 
     def _put(self, place: int, *units: Utterance, replacing: int = 1) -> Document:
-        conversation, keys = self.document.conversation, self.document.keys
+        conversation = self.document.conversation
+        keys = self.document.keys
         following = keys[place + replacing] if place + replacing < len(keys) else keys[-1] + 1
         new_keys = (keys[place] + (following - keys[place]) * i / len(units) for i in range(len(units)))
         said = (*conversation.utterances[:place], *units, *conversation.utterances[place + replacing :])
@@ -104,28 +120,31 @@ class Editor:
         place, unit = self._find(key)
         if mark not in (pdi.WARNING, pdi.TIME_OUT, pdi.RESUME):
             raise InputError("that is not a mark.")
-        if mark != pdi.WARNING and mark in unit.marks:
+        if mark == pdi.WARNING:
+            return self._put(place, _marked(unit, pdi.NO_WARNING if pdi.is_warning(unit) else pdi.WARNING))
+        if mark in unit.marks:
             return self._put(place, replace(unit, marks=tuple(each for each in unit.marks if each != mark)))
-        return self._put(place, _marked(unit, pdi.NO_WARNING if mark == pdi.WARNING and pdi.is_warning(unit) else mark))
+        return self._put(place, _marked(unit, mark))
 
     def words(self, key: float, text: str) -> Document:
         """No words take the line out."""
-        (place, unit), text = self._find(key), tidy(text)
+        place, unit = self._find(key)
+        text = tidy(text)
         if len(text) > MOST_CHARACTERS or not (text or len(self.document.keys) > 1):
             raise InputError(f"a line has up to {MOST_CHARACTERS:,} characters, and the last line can't be removed.")
-        return self._put(place, *[_marked(replace(unit, text=text, words=()), EDITED)] * bool(text))
+        if not text:
+            return self._put(place)
+        return self._put(place, _marked(replace(unit, text=text, words=()), EDITED))
 
     def speaker(self, key: float, name: str) -> Document:
-        (place, unit), name, roles = self._find(key), tidy(name)[:60], self.document.conversation.roles
+        place, unit = self._find(key)
+        name = tidy(name)[:60]
+        roles = self.document.conversation.roles
         if not name:
             raise InputError("give the speaker a name.")
-        same = roles.get(name) is roles[unit.speaker]
-        return self._put(
-            place,
-            _marked(
-                replace(unit, speaker=name) if same else replace(unit, speaker=name, code=None, response=None), EDITED
-            ),
-        )
+        if roles.get(name) is not roles[unit.speaker]:
+            unit = replace(unit, code=None, response=None)
+        return self._put(place, _marked(replace(unit, speaker=name), EDITED))
 
     def about(self, key: float, twin: str) -> Document:
         place, unit = self._find(key)
@@ -136,8 +155,10 @@ class Editor:
     def split(self, key: float, text: str, at: int) -> Document:
         """Before the first word of `text` that starts at or after character `at`. The first part keeps the code."""
         place, unit = self._find(key)
-        unit = unit if tidy(text) == unit.text else replace(unit, text=tidy(text), words=())
-        if not 0 < (word := len(to_tokens(text[:at]))) < len(to_tokens(unit.text)):
+        if tidy(text) != unit.text:
+            unit = replace(unit, text=tidy(text), words=())
+        word = len(to_tokens(text[:at]))
+        if not 0 < word < len(to_tokens(unit.text)):
             raise InputError("put the cursor between two words to split the line there.")
         first, second = cut_line(_marked(unit, EDITED), [0, word])
         return self._put(place, first, replace(second, code=None, response=None, marks=(EDITED,)))
@@ -145,32 +166,34 @@ class Editor:
     def merge(self, key: float) -> Document:
         """With the next line. A person's code is kept unless the two differ."""
         place, unit = self._find(key)
-        (other,) = self.document.conversation.utterances[place + 1 : place + 2] or (None,)
+        units = self.document.conversation.utterances
+        other = units[place + 1] if place + 1 < len(units) else None
         if other is None or other.speaker != unit.speaker:
             raise InputError("a line can be merged only with the next, by the same speaker.")
         given = {each.code.label: each for each in (other, unit) if each.code and not each.code.by_model}
-        code, response = next(((each.code, each.response) for each in given.values() if len(given) == 1), (None, None))
+        kept = next(iter(given.values())) if len(given) == 1 else None
         joined = replace(
             unit,
             text=f"{unit.text} {other.text}",
             end_ms=other.end_ms,
             words=unit.words + other.words,
             marks=unit.marks + other.marks,
+            code=kept.code if kept else None,
+            response=kept.response if kept else None,
         )
-        return self._put(place, _marked(replace(joined, code=code, response=response), EDITED), replacing=2)
+        return self._put(place, _marked(joined, EDITED), replacing=2)
 
     def roles(self, roles: Mapping[str, str]) -> Document:
-        conversation, chosen = self.document.conversation, to_roles(roles)
+        conversation = self.document.conversation
+        chosen = to_roles(roles)
         speakers = tuple(
             replace(each, role=chosen.get(each.name.casefold(), each.role), basis="user")
             for each in conversation.speakers
         )
         document = replace(self.document, conversation=replace(conversation, speakers=speakers))
-        return (
-            document
-            if document.method and document.conversation.roles == conversation.roles
-            else analysis.analyse(document, self.model)
-        )
+        if document.method and document.conversation.roles == conversation.roles:
+            return document
+        return analysis.analyse(document, self.model)
 
     def trust(self) -> Document:
         """The person has checked who says what, so the doubt about the voices no longer holds."""
@@ -178,26 +201,19 @@ class Editor:
 
     def stretches(self, stretches: list[Mapping[str, Any]]) -> Document:
         conversation = self.document.conversation
-        timed = analysis.is_timed(conversation)
-
-        def read(text: Any, parse: Callable[[str], Any], example: str) -> Any:
-            if (value := parse(text := str(text or "").strip())) is None and text:
-                raise InputError(f'"{text[:20]}" can\'t be read. Write it like {example}.')
-            return value
-
-        edge = (parse_time, "5:00") if timed else (lambda text: int(text) if text.isdecimal() else None, "12")
+        parse, example = (parse_time, "5:00") if analysis.is_timed(conversation) else (_parse_line_number, "12")
         marked = []
         for each in stretches[:50]:
-            minutes = read(each.get("minutes"), parse_time, "5")
-            marked.append(
-                Scored(
-                    str(each["situation"]),
-                    read(each.get("start"), *edge),
-                    read(each.get("end"), *edge),
-                    minutes and minutes / 1000,
-                )
+            # The parser takes a bare number for seconds, so minutes come back as thousandths.
+            thousandths = _read_field(each.get("minutes"), parse_time, "5")
+            scored = Scored(
+                situation=str(each["situation"]),
+                start=_read_field(each.get("start"), parse, example),
+                end=_read_field(each.get("end"), parse, example),
+                minutes=thousandths and thousandths / 1000,
             )
-            analysis.score_stretch(conversation, marked[-1], Goals())
+            analysis.score_stretch(conversation, scored, Goals())  # It raises if the stretch can't be scored.
+            marked.append(scored)
         return replace(self.document, stretches=tuple(marked))
 
 

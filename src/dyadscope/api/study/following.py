@@ -1,12 +1,12 @@
 """A family's visits over time: coded play, tallies made live, ECBI totals and homework."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from dyadscope.api.study import analysis
-from dyadscope.conversation import InputError
+from dyadscope.conversation import Code, InputError, Utterance
 from dyadscope.features.text import to_phrase
 from dyadscope.formats.draft import tidy
 from dyadscope.formats.records import to_key
@@ -53,37 +53,52 @@ def _judge_tally(entry: Mapping[str, Any], goals: Goals) -> str | None:
     return "met" if reached and sum(entry.get(code, 0) for code in ("QU", "CMD", "NTA")) <= goals.avoid else "not met"
 
 
-def find_visits(database: Database, family: str | None = None) -> list[dict[str, Any]]:
-    """A row for each caregiver's stretch of play, and for each entry by hand, in order of date."""
-    key, entries, rows = family and to_key(family), dict[str, dict[str, Any]](), []
-    goals = Goals.from_mapping(database.get_setting("goals", {}))
-    for visit, content in database.query(
-        "SELECT visit, content FROM visits WHERE family_key = coalesce(?, family_key) ORDER BY id", [key]
-    ):
-        entries[visit] = json.loads(content) | {"entry": visit, "saves": entries.get(visit, {}).get("saves", 0) + 1}
+def _find_entries(database: Database, family_key: str | None) -> list[dict[str, Any]]:
+    """The latest save of each entry by hand that was not taken back."""
+    entries: dict[str, dict[str, Any]] = {}
+    sql = "SELECT visit, content FROM visits WHERE family_key = coalesce(?, family_key) ORDER BY id"
+    for visit, content in database.query(sql, [family_key]):
+        saves = entries[visit]["saves"] if visit in entries else 0
+        entries[visit] = json.loads(content) | {"entry": visit, "saves": saves + 1}
+    return [entry for entry in entries.values() if "date" in entry]
+
+
+def _choose_date(details: Mapping[str, str]) -> str:
+    visit = details.get("visit", "")
+    date = details.get("visit date") or details.get("date")
+    return date if date and (not visit or to_number(visit) is not None) else visit
+
+
+def _find_coded_play(database: Database, family_key: str | None) -> Iterator[dict[str, Any]]:
     sql = (
-        "SELECT id, name, details, summary FROM conversations WHERE family_key = coalesce(?, family_key) AND "
-        "family_key != '' ORDER BY id"
+        "SELECT id, name, details, summary FROM conversations "
+        "WHERE family_key = coalesce(?, family_key) AND family_key != '' ORDER BY id"
     )
-    for id, name, details, summary in database.query(sql, [key]):
-        details, sheets = (
-            json.loads(details),
-            json.loads(summary).get("sheets", ()),
-        )
+    for id, name, details, summary in database.query(sql, [family_key]):
+        details = json.loads(details)
+        sheets = json.loads(summary).get("sheets", ())
+        caregiver = details.get("caregiver") if len({sheet["caregiver"] for sheet in sheets}) == 1 else None
         for sheet in sheets:
-            caregiver = details.get("caregiver") if len({each["caregiver"] for each in sheets}) == 1 else None
-            visit, dated = details.get("visit", ""), details.get("visit date") or details.get("date")
-            date = dated if dated and (not visit or to_number(visit) is not None) else visit
-            first = {
+            counts = sheet["chains"] or {code: sheet["counts"][code] for code in TALLIED}
+            yield {
                 "family": details["family"],
-                "date": date,
+                "date": _choose_date(details),
                 "caregiver": caregiver or sheet["caregiver"],
                 "conversation": name,
                 "id": id,
+                "situation": sheet["situation"],
+                "minutes": sheet["minutes"],
+                "goals": sheet["goals"],
+                **counts,
             }
-            counts = sheet["chains"] or {code: sheet["counts"][code] for code in TALLIED}
-            rows.append(first | {name: sheet[name] for name in ("situation", "minutes", "goals")} | counts)
-    rows += [entry | {"goals": _judge_tally(entry, goals)} for entry in entries.values() if "date" in entry]
+
+
+def find_visits(database: Database, family: str | None = None) -> list[dict[str, Any]]:
+    """A row for each caregiver's stretch of play, and for each entry by hand, in order of date."""
+    key = family and to_key(family)
+    goals = Goals.from_mapping(database.get_setting("goals", {}))
+    rows = list(_find_coded_play(database, key))
+    rows += [entry | {"goals": _judge_tally(entry, goals)} for entry in _find_entries(database, key)]
     with suppress(InputError):  # Dates that can't be read leave the visits in the order that they were added.
         order = to_order(row["date"] for row in rows if row["date"])
         rows.sort(key=lambda row: order.get(row["date"], float("inf")))
@@ -91,36 +106,26 @@ def find_visits(database: Database, family: str | None = None) -> list[dict[str,
 
 
 def to_table(database: Database) -> Table:
-    columns = (
-        "family",
-        "date",
-        "caregiver",
-        "conversation",
-        "situation",
-        "minutes",
-        *TALLIED,
-        "commands",
-        "effective",
-        "followed",
-        "goals",
-        "ecbi",
-        "homework",
-    )
+    who = ("family", "date", "caregiver", "conversation", "situation", "minutes")
+    columns = (*who, *TALLIED, "commands", "effective", "followed", "goals", "ecbi", "homework")
     return Table("visits", "", columns, (list(map(row.get, columns)) for row in find_visits(database)))
+
+
+def _rank_example(said: Utterance, code: Code) -> tuple[bool, bool, float]:
+    """The lowest is the best."""
+    odd_length = not 4 <= len(said.text.split()) <= 14
+    return code.by_model, odd_length, -(code.confidence or 1)
 
 
 def find_examples(database: Database, family: str, caregiver: str, goals: Goals) -> dict[str, list[str]]:
     """The caregiver's best lines of each skill, from the latest visits: those that a person checked, or the surest."""
     found: dict[str, dict[tuple[str, ...], str]] = {skill: {} for skill in SKILLS}
-    for visit in (
-        row for row in reversed(find_visits(database, family)) if "id" in row and row["caregiver"] == caregiver
-    ):
+    for visit in reversed(find_visits(database, family)):
+        if "id" not in visit or visit["caregiver"] != caregiver:
+            continue
         with database.reading() as connection:
-            sheets = [
-                each
-                for each in analysis.score(documents.load(connection, visit["id"]), goals)
-                if isinstance(each, Sheet)
-            ]
+            document = documents.load(connection, visit["id"])
+        sheets = [each for each in analysis.score(document, goals) if isinstance(each, Sheet)]
         own = [each for each in sheets if each.caregiver == caregiver] or sheets
         units = [
             (said, said.code)
@@ -128,10 +133,7 @@ def find_examples(database: Database, family: str, caregiver: str, goals: Goals)
             for said in sheet.observation.units
             if said.speaker == sheet.caregiver and said.code and not is_doubtful(said.code)
         ]
-        for said, code in sorted(
-            units,
-            key=lambda pair: (pair[1].by_model, not 4 <= len(pair[0].text.split()) <= 14, -(pair[1].confidence or 1)),
-        ):
+        for said, code in sorted(units, key=lambda pair: _rank_example(*pair)):
             if code.label in found and len(said.text) < 140:
                 found[code.label].setdefault(to_phrase(said.text), said.text)
         if all(len(each) >= _EXAMPLES for each in found.values()):

@@ -3,7 +3,7 @@
 import json
 import math
 
-from dyadscope.api.study.analysis import EMOTION
+from dyadscope.api.study.analysis import EMOTION, PERSONAE
 from dyadscope.conversation import InputError
 from dyadscope.formats.records import to_column
 from dyadscope.methods.emotion.scheme import SCALE
@@ -11,7 +11,8 @@ from dyadscope.report.document import Table
 from dyadscope.store.database import Database, now
 from dyadscope.store.documents import Document
 
-NAMES = {EMOTION: ("warmth", "negativity"), "personae": ("alliance",)}
+NAMES = {EMOTION: ("warmth", "negativity"), PERSONAE: ("alliance",)}
+_GROUPINGS = ("family", "therapist", "client", "visit")
 
 Ratings = dict[tuple[str, str, str], float]
 """By rater, child and name."""
@@ -27,14 +28,14 @@ def save_rating(
     check: int | None = None,
 ) -> None:
     """None takes a rating back."""
-    if (name := to_column(name)) not in NAMES.get(document.method, ()) or child not in (document.children or ("",)):
+    name = to_column(name)
+    if name not in NAMES.get(document.method, ()) or child not in (document.children or ("",)):
         raise InputError("this conversation has no such rating.")
     low, high = SCALE if document.method == EMOTION else (0, 1000)
     if value is not None and not (math.isfinite(value) and low <= value <= high):
         raise InputError(f"{name} is a number from {low} to {high}.")
-    database.change(
-        "INSERT INTO ratings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", [document.id, child, name, value, who, now(), check]
-    )
+    sql = "INSERT INTO ratings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+    database.change(sql, [document.id, child, name, value, who, now(), check])
 
 
 def find_ratings(database: Database, id: int, check: int | None = None, until: str = "9") -> Ratings:
@@ -48,15 +49,12 @@ def to_table(database: Database) -> Table:
     """A details table that `train --ratings` can read."""
     records: dict[tuple[object, ...], dict[str, object]] = {}
     sql = (
-        "SELECT conversations.name, details, child, who, check_id, ratings.name, value FROM ratings JOIN "
-        "conversations ON conversations.id = conversation ORDER BY name_key, ratings.id"
+        "SELECT conversations.name, details, child, who, check_id, ratings.name, value "
+        "FROM ratings JOIN conversations ON conversations.id = conversation "
+        "ORDER BY name_key, ratings.id"
     )
     for conversation, details, child, who, check, name, value in database.query(sql):
-        people = {
-            column: own
-            for column, own in json.loads(details).items()
-            if column in ("family", "therapist", "client", "visit")
-        }
+        people = {column: own for column, own in json.loads(details).items() if column in _GROUPINGS}
         first = {"conversation": conversation, "child": child, **people, "rater": who, "blind": check is not None}
         records.setdefault((conversation, child, who, check), first)[name] = value
     return Table.from_records("ratings", list(records.values()))

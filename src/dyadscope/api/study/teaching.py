@@ -29,14 +29,13 @@ def _to_trainable(conversation: Conversation) -> Conversation:
         name: (*LABELS.get(role or Role.OTHER, ()), *(MERGED_CODES if role is Role.PARENT else ()))
         for name, role in conversation.roles.items()
     }
+    family = conversation.details.get("family", f"({conversation.name})")
     kept = keep_peoples(conversation, LABELS)
     units = (
         said if said.code and said.code.label in allowed[said.speaker] else replace(said, code=None)
         for said in kept.utterances
     )
-    return replace(
-        kept, utterances=tuple(units), details={"family": conversation.details.get("family", f"({conversation.name})")}
-    )
+    return replace(kept, utterances=tuple(units), details={"family": family})
 
 
 def _score(lines: CodedLines, cases: Any, guesses: Guesses) -> float:
@@ -47,20 +46,21 @@ def _score(lines: CodedLines, cases: Any, guesses: Guesses) -> float:
 
 def _score_blind(database: Database, confirmed: list[Conversation]) -> dict[str, Any] | None:
     """Against blind codes, by a model that saw nothing of their families."""
-    finished = (each for each in checking.find_finished(database) if each[2] and each[1].method == analysis.DPICS)
     blind = [
-        _to_trainable(checking.to_blind_coding(document, codes, row["coder"])) for row, document, codes in finished
+        _to_trainable(checking.to_blind_coding(document, codes, row["coder"]))
+        for row, document, codes in checking.find_finished(database)
+        if codes and document.method == analysis.DPICS
     ]
     families = {each.details["family"].casefold() for each in blind}
     rest = [each for each in confirmed if each.details["family"].casefold() not in families]
     if not (blind and rest):
         return None
-    lines, base = to_cases([*rest, *blind], dpics=True, group="conversation"), load_base()
-    train, test = (np.flatnonzero((lines.places[:, 0] >= len(rest)) == side) for side in (False, True))
-    before, after = (
-        lines.guess(lambda each: code_units(each, base.predictor), test),
-        Adapter(lines, base).fit(train).guess(test),
-    )
+    lines = to_cases([*rest, *blind], dpics=True, group="conversation")
+    base = load_base()
+    is_blind = lines.places[:, 0] >= len(rest)
+    train, test = np.flatnonzero(~is_blind), np.flatnonzero(is_blind)
+    before = lines.guess(lambda each: code_units(each, base.predictor), test)
+    after = Adapter(lines, base).fit(train).guess(test)
     return {"units": len(test), "before": _score(lines, test, before), "after": _score(lines, test, after)}
 
 
@@ -68,14 +68,19 @@ def teach(database: Database, progress: Progress) -> str:
     """The new model's name. It is not used until it is adopted."""
     trainable = ((each.id, _to_trainable(each.conversation)) for each in load_all(database, method=analysis.DPICS))
     confirmed = {id: each for id, each in trainable if any(said.code for said in each.utterances)}
-    if (size := sum(bool(said.code) for each in confirmed.values() for said in each.utterances)) < LEAST_CASES:
+    size = sum(bool(said.code) for each in confirmed.values() for said in each.utterances)
+    if size < LEAST_CASES:
         raise InputError(f"only {size} unit(s) have been confirmed or corrected, and learning needs {LEAST_CASES}.")
-    lines, base = with_groups(to_cases(list(confirmed.values()), dpics=True, group=None)), load_base()
-    adapter, splits, guesses = Adapter(lines, base), to_splits(lines.groups.names, 5, 0), list[Any]()
+    lines = with_groups(to_cases(list(confirmed.values()), dpics=True, group=None))
+    base = load_base()
+    adapter = Adapter(lines, base)
+    splits = to_splits(lines.groups.names, 5, 0)
+    guesses: list[Any] = []
     for done, split in enumerate(splits):
         progress("Learning", done, len(splits) + 1)
         guesses += adapter.fit(split.train).guess(split.test)
-    every, held = np.arange(len(lines)), np.concatenate([split.test for split in splits])
+    every = np.arange(len(lines))
+    held = np.concatenate([split.test for split in splits])
     scores = {
         "units": len(lines),
         "groups": lines.groups.size,
@@ -84,14 +89,18 @@ def teach(database: Database, progress: Progress) -> str:
         "after": _score(lines, held, guesses),
         "blind": _score_blind(database, list(confirmed.values())),
     }
-    name, fitted = f"study-{database.query('SELECT count(*) FROM models')[0][0] + 1}", adapter.fit(every)
-    source, check = (
-        f"{len(lines):,} units that people confirmed or gave",
-        "held-out units that people confirmed, not blind",
-    )
+    (earlier,) = database.query("SELECT count(*) FROM models")[0]
+    name = f"study-{earlier + 1}"
+    fitted = adapter.fit(every)
 
     def write(draft: Path) -> Card:
-        return replace(fitted.write(draft), name=name, scores=scores, trained_on=source, checked_against=check)
+        return replace(
+            fitted.write(draft),
+            name=name,
+            scores=scores,
+            trained_on=f"{len(lines):,} units that people confirmed or gave",
+            checked_against="held-out units that people confirmed, not blind",
+        )
 
     save_model(make_private(database.folder, MODELS) / name, write)
     database.change("INSERT INTO models VALUES (?, ?, ?, ?)", [name, now(), to_json(list(confirmed)), to_json(scores)])

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dyadscope.api.batch import Batch
@@ -12,9 +13,33 @@ from dyadscope.api.study.analysis import PERSONAE
 from dyadscope.conversation import InputError
 from dyadscope.formats.source import ReadOptions
 from dyadscope.methods.personae.bags import Selection
+from dyadscope.methods.personae.cast import Cast
+from dyadscope.methods.personae.reading import Parsed
 from dyadscope.store import documents
 from dyadscope.store.database import Database, to_json
+from dyadscope.store.documents import Document
 from dyadscope.store.files import CACHE, make_private
+
+
+def _describe_characters(
+    cast: Cast, parses: Sequence[Parsed], loaded: Sequence[Document]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each with the place of its conversation."""
+    telling = cast.repertoire.to_telling_words(3) if cast.repertoire else []
+    for place, character in enumerate(cast.characters):
+        label = cast.to_label(place)
+        keys = loaded[character.conversation].keys
+        units = parses[character.conversation].sentences[character.sentences, 0].tolist()
+        described = {
+            "speaker": character.speaker,
+            "character": character.name,
+            "persona": label,
+            "probability": label and round(float(cast.shares[place].max()), 3),
+            "persona_words": label and ", ".join(word for own in telling[cast.personae[place]] for word in own),
+            "words": ", ".join(word for word, _ in Counter(character.words).most_common(8)),
+            "units": sorted({keys[unit] for unit in units}),
+        }
+        yield character.conversation, described
 
 
 def update_personae(database: Database, **options: Any) -> None:
@@ -27,10 +52,8 @@ def update_personae(database: Database, **options: Any) -> None:
     for row in rows:
         with database.reading() as connection:
             loaded.append(documents.load(connection, row["id"]))
-    corpus, plan = (
-        Corpus([each.conversation for each in loaded], Batch(ReadOptions())),
-        Plan(cache=make_private(database.folder, CACHE), **options),
-    )
+    corpus = Corpus([each.conversation for each in loaded], Batch(ReadOptions()))
+    plan = Plan(cache=make_private(database.folder, CACHE), **options)
     findings: list[dict[str, Any]] = [{"characters": [], "notes": corpus.notes} for _ in loaded]
     try:
         parses, casts = find_personae(corpus, Selection(), plan)
@@ -38,20 +61,8 @@ def update_personae(database: Database, **options: Any) -> None:
         parses, casts = [], []
         corpus.notes.append(error.problem.partition(". ")[0].capitalize() + ".")
     for cast in casts:
-        telling = cast.repertoire.to_telling_words(3) if cast.repertoire else []
-        for place, each in enumerate(cast.characters):
-            label, keys = cast.to_label(place), loaded[each.conversation].keys
-            findings[each.conversation]["characters"].append(
-                {
-                    "speaker": each.speaker,
-                    "character": each.name,
-                    "persona": label,
-                    "probability": label and round(float(cast.shares[place].max()), 3),
-                    "persona_words": label and ", ".join(word for own in telling[cast.personae[place]] for word in own),
-                    "words": ", ".join(word for word, _ in Counter(each.words).most_common(8)),
-                    "units": sorted({keys[i] for i in parses[each.conversation].sentences[each.sentences, 0].tolist()}),
-                }
-            )
+        for place, described in _describe_characters(cast, parses, loaded):
+            findings[place]["characters"].append(described)
     with database.writing() as connection:
         connection.executemany(
             "UPDATE conversations SET findings = ? WHERE id = ?",

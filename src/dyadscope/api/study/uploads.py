@@ -41,20 +41,20 @@ def _register(database: Database, path: Path, name: str, details: Mapping[str, s
             sql = "UPDATE conversations SET files = json_patch(files, ?) WHERE id = ?"
             connection.execute(sql, [to_places(database.folder, places), attach])
             return [attach]
-        return [
-            store_conversation(
-                connection, database.folder, replace(each, source=None, details={**each.details, **details}), places
-            )[0]
-            for each in conversations
-        ]
+        unsourced = (replace(each, source=None, details={**each.details, **details}) for each in conversations)
+        return [store_conversation(connection, database.folder, each, places)[0] for each in unsourced]
 
 
 class Upload:
     """A file on its way in. Only a recording that was added is kept, since a transcript's words are in the database."""
 
     def __init__(self, database: Database, name: str) -> None:
-        self.database, self.given, self.kept = database, PureWindowsPath(tidy(name)[-200:] or "upload"), False
-        suffix = self.given.suffix.lower() * (self.given.suffix.lower() in RECORDINGS | TRANSCRIPTS)
+        self.database = database
+        self.given = PureWindowsPath(tidy(name)[-200:] or "upload")
+        self.kept = False
+        suffix = self.given.suffix.lower()
+        if suffix not in RECORDINGS | TRANSCRIPTS:
+            suffix = ""
         self.path = make_private(database.folder, MEDIA) / f"{secrets.token_hex(12)}{suffix}"
 
     def __enter__(self) -> Self:
@@ -78,9 +78,8 @@ class Upload:
         if not self.kept:
             self.path.unlink(missing_ok=True)
         if isinstance(error, OSError):
-            raise NotSavedError(
-                f"the file could not be saved ({error.strerror}). Free some space, and try again."
-            ) from error
+            problem = f"the file could not be saved ({error.strerror}). Free some space, and try again."
+            raise NotSavedError(problem) from error
         if isinstance(error, InputError):
             error.file = self.given.name
 

@@ -43,9 +43,12 @@ def load_coder(model: AnyPath | None) -> Loaded:
     return Loaded(card, partial(code_lines, predictor=predictor), None)
 
 
+def list_speakers(conversation: Conversation) -> str:
+    return ", ".join(f"{speaker.name} ({speaker.role})" for speaker in conversation.speakers[:12])
+
+
 def check_roles(conversation: Conversation, card: Card) -> None:
     known = [role for role, labels in card.labels.items() if labels]
     if not set(known) & set(conversation.roles.values()):
-        found = ", ".join(f"{speaker.name} ({speaker.role})" for speaker in conversation.speakers[:12])
-        problem = f"the model codes the {' and the '.join(known)}, but its speakers are: {found}."
+        problem = f"the model codes the {' and the '.join(known)}, but its speakers are: {list_speakers(conversation)}."
         raise InputError(f'{problem} Name one with --speaker "NAME={known[0]}".', file=conversation.source)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
-from dyadscope.api.coders import check_roles, load_coder
+from dyadscope.api.coders import check_roles, list_speakers, load_coder
 from dyadscope.api.hearing import Speech
 from dyadscope.api.result import Result
 from dyadscope.conversation import Conversation, InputError, Role, Utterance
@@ -36,8 +36,9 @@ def _to_ms(time: float | str | None, option: str) -> int | None:
 def _check_english(utterances: Iterable[Utterance], whose: str, conversation: Conversation, coder: Coder) -> None:
     if is_plainly_foreign((to_phrase(said.text) for said in utterances), coder.vocabulary.knows):
         raise InputError(
-            f"{whose} are not English: few are common English words. The model knows only English, so its "
-            "codes would be wrong. `dyadscope convert` can still read the file.",
+            f"{whose} are not English: few are common English words. "
+            "The model knows only English, so its codes would be wrong. "
+            "`dyadscope convert` can still read the file.",
             file=conversation.source,
         )
 
@@ -53,17 +54,19 @@ def find_dyad(conversation: Conversation, roles: Mapping[str, Role], swap: bool,
     _check_english(conversation.utterances, "its words", conversation, coder)
     if not any(speaker.name for speaker in conversation.speakers):
         raise refuse(
-            'it names no speakers. Start each turn with a name, as in "Mom: Nice tower!", give a table a '
-            '"speaker" column, or add speakers\' turns with --rttm.'
+            'it names no speakers. Start each turn with a name, as in "Mom: Nice tower!", '
+            'give a table a "speaker" column, '
+            "or add speakers' turns with --rttm."
         )
     conversation = assign_roles(conversation, roles, swap=swap)
-    found = ", ".join(f"{speaker.name} ({speaker.role})" for speaker in conversation.speakers[:12])
     parents = [speaker for speaker in conversation.speakers if speaker.role is Role.PARENT]
     guessed = all(parent.basis == "talk" for parent in parents) and len(conversation.speakers) > 1
     if not parents or (guessed and Role.CHILD not in conversation.roles.values()):
         missing = "child" if parents else "parent"
-        remedy = f'Name one with --speaker "NAME={missing}"' + ", or give --speakers N" * bool(conversation.length_ms)
-        raise refuse(f"no {missing} was found among its speakers: {found}. {remedy}.")
+        remedy = f'Name one with --speaker "NAME={missing}"'
+        if conversation.length_ms:
+            remedy += ", or give --speakers N"
+        raise refuse(f"no {missing} was found among its speakers: {list_speakers(conversation)}. {remedy}.")
     for parent in parents:
         own = (said for said in conversation.utterances if said.speaker == parent.name)
         _check_english(own, f"{parent.name}'s words", conversation, coder)
@@ -112,7 +115,8 @@ def code(
         raise InputError('units must be "cut" or "given", and classes 8 or 10.')
     stretch = Stretch(_to_ms(start, "start"), _to_ms(end, "end"), minutes)
     scoring = Situation.from_name(situation), stretch, Goals.from_mapping(goals or {})
-    chosen, (card, label, predictor) = to_roles(roles), load_coder(model)
+    chosen = to_roles(roles)
+    card, label, predictor = load_coder(model)
     batch = Batch(ReadOptions(columns or {}, tuple(tiers)), speech or Speech())
     batch.load(files, rttm)
     batch.check_speakers(chosen)
@@ -128,15 +132,17 @@ def code(
         conversation = find_responses(code_units(conversation, predictor))
         sheets = to_sheets(conversation, *scoring)
         report_notices(conversation)
-        return _to_eight_classes(conversation) if classes == 8 else conversation, sheets
+        if classes == 8:
+            conversation = _to_eight_classes(conversation)
+        return conversation, sheets
 
     done = batch.run(work)
     return Result(
-        tuple(conversation for conversation, _ in done),
-        tuple(sheet for _, sheets in done for sheet in sheets),
-        tuple(batch.failures),
-        card,
-        classes,
-        tuple(batch.inputs),
-        batch.options,
+        conversations=tuple(conversation for conversation, _ in done),
+        sheets=tuple(sheet for _, sheets in done for sheet in sheets),
+        failures=tuple(batch.failures),
+        card=card,
+        classes=classes,
+        inputs=tuple(batch.inputs),
+        options=batch.options,
     )

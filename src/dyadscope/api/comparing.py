@@ -40,7 +40,8 @@ def compare(
     With `test`, they learn from `files` and are scored on those. `boost` then also adds each test group's peers to
     training. `options` are those of `Plan`. For `workers` and the three after it, see docs/cohorts.md.
     """
-    plan, place = Plan(progress=progress, **options), Place(workers, scheduler, tls, slurm)
+    plan = Plan(progress=progress, **options)
+    place = Place(workers, scheduler, tls, slurm)
     if preset not in (None, *PRESETS):
         raise InputError(f'"{preset}" is not a preset. Use one of: {", ".join(PRESETS)}.')
     if preset and (preset == "lin2023") == bool(plan.target or ratings):

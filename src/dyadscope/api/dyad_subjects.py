@@ -22,13 +22,15 @@ from dyadscope.learning.linear import Linear
 from dyadscope.learning.search import Block, Features, UnitScaler, to_objects
 from dyadscope.learning.text_features import Texts
 
+# Of each speaker's words: all, the last third, the last two turns and the themes. The last is of their turn-taking.
 _WEIGHTS = (0.2, 0.2, 0.2, 0.2, 0.15, 0.15, 0.1, 0.1, 0.15)
 _CHUNK = 50
 
 
 def _encode(conversations: Sequence[Conversation], encoder: SentenceEncoder, plan: Plan) -> list[Floats]:
     """A unit vector per turn. Conversations go in lots, which keeps both the batches full and the memory small."""
-    found, cache = [], plan.sources.cache
+    found = []
+    cache = plan.sources.cache
     for start in range(0, len(conversations), _CHUNK):
         lot = conversations[start : start + _CHUNK]
         texts = [said.text for each in lot for said in each.utterances]
@@ -70,10 +72,18 @@ class Dyads:
         owners = conversation.roles
         return [np.flatnonzero([owners[said.speaker] == role for said in conversation.utterances]) for role in roles]
 
+    def _to_two_sides(self, case: int, roles: Sequence[str]) -> list[Index]:
+        """A lone speaker stands on both."""
+        sides = self._to_sides(case, roles)
+        return sides * 2 if len(sides) == 1 else sides[:2]
+
     def find_problem(self, case: int, settings: Settings | None = None) -> str:
-        roles, conversation = settings["roles"] if settings else self.roles, self.conversations[case]
+        roles = settings["roles"] if settings else self.roles
+        conversation = self.conversations[case]
         silent = [role for role in roles if not any(to_phrase(said.text) for said in conversation.said_by(Role(role)))]
-        return f"no {silent[0]} says anything in it" if silent else "nobody in it has a role" * (not roles)
+        if silent:
+            return f"no {silent[0]} says anything in it"
+        return "" if roles else "nobody in it has a role"
 
     def choose_settings(self) -> Settings:
         if set(self.plan.features) - {"text"}:
@@ -92,27 +102,27 @@ class Dyads:
 
     def describe(self, settings: Settings, encoder: SentenceEncoder | None) -> Design:
         assert encoder is not None
-        self._vectors, rows = _encode(self.conversations, encoder, self.plan), []
+        self._vectors = _encode(self.conversations, encoder, self.plan)
+        rows = []
         themes = normalize(encoder.encode([text for texts in THEMES.values() for text in texts], 1)[:, 0])
         for case, conversation in enumerate(self.conversations):
-            vectors, sides = (
-                normalize(self._vectors[case].astype(np.float32)),
-                (self._to_sides(case, settings["roles"]) * 2)[:2],
-            )
+            vectors = normalize(self._vectors[case].astype(np.float32))
+            sides = self._to_two_sides(case, settings["roles"])
             blocks = [vectors[turns].mean(axis=0) for turns in _to_spans(sides)]
             blocks += [measure_themes(vectors, themes, turns) for turns in sides]
             blocks.append(measure_turns([to_phrase(said.text) for said in conversation.utterances], vectors, sides))
             rows.append(np.concatenate(blocks))
         terms = ([term for own in self._to_terms(case, settings["roles"]) for term in own] for case in range(len(rows)))
-        parts = tuple(
-            Part(len(block), weight, len(block) < 100) for block, weight in zip(blocks, _WEIGHTS, strict=True)
-        )
+        sizes = map(len, blocks)
+        parts = tuple(Part(size, weight, by_column=size < 100) for size, weight in zip(sizes, _WEIGHTS, strict=True))
         return Design(np.stack(rows), parts, hash_terms(terms))
 
     def explain(self, case: int, settings: Settings, linear: Linear) -> list[tuple[float, Utterance]]:
-        vectors, terms = normalize(self._vectors[case].astype(np.float32)), self._to_terms(case, settings["roles"])
+        vectors = normalize(self._vectors[case].astype(np.float32))
+        terms = self._to_terms(case, settings["roles"])
         moves = linear.weigh_terms(hash_terms([[term for own in terms for term in own]]), hash_terms(terms))
-        sides, width = (self._to_sides(case, settings["roles"]) * 2)[:2], vectors.shape[1]
+        sides = self._to_two_sides(case, settings["roles"])
+        width = vectors.shape[1]
         for block, turns in enumerate(_to_spans(sides)):
             weights = linear.dense[block * width : (block + 1) * width, 0]
             moves[turns] += (vectors[turns] - vectors[turns].mean(axis=0)) @ weights / len(turns)
@@ -128,19 +138,14 @@ class Dyads:
             raise InputError(f'"{name}" names no role of these conversations. They have: {", ".join(self.roles)}.')
         sides = [self._to_texts(each) for each in ([role] if role else self.roles)]
         if kind == "length":
-            return Features(
-                name, (Block(np.log1p([[len(text.split()) for text in own] for own in sides]).T, UnitScaler()),)
-            )
-        if kind in ("unigrams", "bigrams"):
+            lengths = np.log1p([[len(text.split()) for text in own] for own in sides]).T
+            blocks = [Block(lengths, UnitScaler())]
+        elif kind in ("unigrams", "bigrams"):
             joined = to_objects([" ".join(texts) for texts in zip(*sides, strict=True)])
-            return Features(
-                name, (Block(joined, CountVectorizer(ngram_range=(1 + (kind == "bigrams"),) * 2, dtype=float)),)
-            )
-        if kind == "tfidf":
-            return Features(
-                name,
-                tuple(Block(to_objects(own), TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)) for own in sides),
-            )
-        return Features(
-            name, tuple(block for own in sides for block in Texts(own, self.plan.sources, True).to_blocks(kind))
-        )
+            size = 2 if kind == "bigrams" else 1
+            blocks = [Block(joined, CountVectorizer(ngram_range=(size, size), dtype=float))]
+        elif kind == "tfidf":
+            blocks = [Block(to_objects(own), TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)) for own in sides]
+        else:
+            blocks = [block for own in sides for block in Texts(own, self.plan.sources, documents=True).to_blocks(kind)]
+        return Features(name, tuple(blocks))

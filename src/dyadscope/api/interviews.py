@@ -45,22 +45,45 @@ class _ClipSpeech(Speech):
     def hear(self, path: Path, name: str, typed: Conversation | None) -> Conversation:
         if typed or (length := find_length(path)) > CLIP_MS:
             return super().hear(path, name, typed)
-        return Conversation(
-            name, (Speaker("voice", Role.PARENT, "file"),), (Utterance("voice", "", 0, length),), path, length_ms=length
-        )
+        speakers = (Speaker("voice", Role.PARENT, "file"),)
+        return Conversation(name, speakers, (Utterance("voice", "", 0, length),), path, length_ms=length)
 
 
 def _read_tags(path: Path) -> Conversation | None:
+    if path.suffix.lower() != ".txt":
+        return None
     with suppress(OSError, InputError):
-        if path.suffix.lower() == ".txt" and LABEL.search(
-            path.read_bytes()[:500].decode(errors="ignore").replace("\0", "")
-        ):
-            return labels if tags.is_tag_file(labels := read(path)[0]) else None
+        opening = path.read_bytes()[:500].decode(errors="ignore").replace("\0", "")
+        if LABEL.search(opening):
+            labels = read(path)[0]
+            return labels if tags.is_tag_file(labels) else None
     return None
 
 
 def _to_base(path: Path) -> tuple[Path, str]:
     return path.resolve().parent, _TAG_SUFFIX.sub("", to_stem(path)).casefold()
+
+
+def _expand_all(files: Sequence[Input]) -> tuple[list[Path], list[Input]]:
+    """The paths that were found, and the inputs that are left as they were given."""
+    paths: list[Path] = []
+    rest: list[Input] = []
+    for file in files:
+        if not isinstance(file, str | PathLike):
+            rest.append(file)
+            continue
+        try:
+            paths += expand(Path(file), TRANSCRIPTS | RECORDINGS)[0]
+        except InputError:  # Reading it will say why.
+            rest.append(file)
+    return paths, rest
+
+
+def _find_namesakes(paths: Sequence[Path]) -> list[Path]:
+    bases = {_to_base(path) for path in paths}
+    folders = {folder for folder, _ in bases}
+    beside = (path for folder in folders if folder.is_dir() for path in sorted(folder.iterdir()))
+    return [path for path in beside if _to_base(path) in bases]
 
 
 @dataclass
@@ -78,18 +101,9 @@ class Companions:
 
     def gather(self, files: Sequence[Input], given_tags: AnyPath | None) -> list[Input]:
         """The files to read. A recording or tags of the same name count even if they were not given."""
-        paths, rest = list[Path](), list[Input]()
-        for file in files:
-            try:
-                paths += expand(Path(file), TRANSCRIPTS | RECORDINGS)[0] if isinstance(file, str | PathLike) else []
-                rest += [] if isinstance(file, str | PathLike) else [file]
-            except InputError:  # Reading it will say why.
-                rest.append(file)
-        find_tags, bases = cache(_read_tags), {_to_base(path) for path in paths}
-        beside = (
-            path for folder in {folder for folder, _ in bases} if folder.is_dir() for path in sorted(folder.iterdir())
-        )
-        for path in (*paths, *(path for path in beside if _to_base(path) in bases)):
+        paths, rest = _expand_all(files)
+        find_tags = cache(_read_tags)
+        for path in (*paths, *_find_namesakes(paths)):
             if path.suffix.lower() in RECORDINGS:
                 self.recordings.setdefault(_to_base(path), path)
             elif labels := find_tags(path):
@@ -98,12 +112,11 @@ class Companions:
         done = {_to_base(path) for path in typed}
         main = typed + [path for base, path in self.recordings.items() if base not in done]
         lone = [each for base, each in self.labels.items() if base not in done and base not in self.recordings]
-        if chosen := [read(Path(given_tags).expanduser())[0]] if given_tags else lone:
+        chosen = [read(Path(given_tags).expanduser())[0]] if given_tags else lone
+        if chosen:
             if len(main) != 1 or len(chosen) != 1:
-                problem = (
-                    "these are tags with no words. Give them with one recording or transcript, or name them after it."
-                )
-                raise InputError(problem, file=chosen[0].source)
+                remedy = "Give them with one recording or transcript, or name them after it."
+                raise InputError(f"these are tags with no words. {remedy}", file=chosen[0].source)
             self.labels = {_to_base(main[0]): chosen[0]}
         return [*main, *rest]
 
@@ -132,14 +145,12 @@ class Interviews:
         known = len(conversation.notices)
         if labels and recording:
             tags.check_length(labels, find_length(recording))
-        if is_plainly_foreign(
-            (to_phrase(said.text) for said in conversation.utterances), predictor.coder.vocabulary.knows
-        ):
+        phrases = (to_phrase(said.text) for said in conversation.utterances)
+        if is_plainly_foreign(phrases, predictor.coder.vocabulary.knows):
             raise InputError("its words are not English, which is all that the model knows.", file=conversation.source)
         if recording and not all(said.start_ms is not None for said in conversation.utterances):
-            conversation = replace(
-                self.speech.hear(recording, conversation.name, conversation), details=conversation.details
-            )
+            heard = self.speech.hear(recording, conversation.name, conversation)
+            conversation = replace(heard, details=conversation.details)
         if recording:
             tags.check_length(conversation, find_length(recording))
         conversation, set_aside = keep_known_codes(find_caregiver(conversation))
@@ -148,38 +159,33 @@ class Interviews:
         if labels:
             logger.warning("%s: using the tags in %s.", conversation.name, labels.source)
             conversation = tags.apply_tags(conversation, labels)
-        self.tagged |= {conversation.name for said in conversation.utterances if said.about}
-        weights = predictor.coder.card.settings["splitting"]
-        conversation, names = assign_children(
-            conversation,
-            [name.strip() for each in self._find_children(conversation) or children for name in each.split(",")],
-            weights,
-        )
+        if any(said.about for said in conversation.utterances):
+            self.tagged.add(conversation.name)
+        given = [name.strip() for each in self._find_children(conversation) or children for name in each.split(",")]
+        conversation, names = assign_children(conversation, given, predictor.coder.card.settings["splitting"])
         for notice in conversation.notices[known:]:
             self.corpus.note(f"{conversation.name}: {notice}.")
-        return [
-            code_sample(each, predictor) for each in to_samples(conversation, names, recording, with_both=with_both)
-        ]
+        samples = to_samples(conversation, names, recording, with_both=with_both)
+        return [code_sample(sample, predictor) for sample in samples]
 
     def to_samples(self, children: Sequence[str], *, with_both: bool = False) -> list[Sample]:
         """Each child's sample, with its sentences coded. An interview that fails stops no other."""
-        predictor, batch, samples = Predictor(load_emotion_model()), self.corpus.batch, []
+        children = [children] if isinstance(children, str) else children
+        predictor = Predictor(load_emotion_model())
+        batch = self.corpus.batch
         batch.conversations = self.corpus.conversations
-        for own in batch.run(
-            lambda each: self._split(each, predictor, [children] if isinstance(children, str) else children, with_both)
-        ):
-            samples += own
+        by_interview = batch.run(lambda each: self._split(each, predictor, children, with_both))
+        samples = [sample for own in by_interview for sample in own]
         if self.set_aside:
             logger.warning("The input's codes were not used, since they are not all among %s.", ", ".join(CODES))
-        batch.inputs += [
-            *self.companions.recordings.values(),
-            *(each.source for each in self.companions.labels.values() if each.source),
-        ]
+        batch.inputs += self.companions.recordings.values()
+        batch.inputs += [each.source for each in self.companions.labels.values() if each.source]
         return samples
 
 
 def read_interviews(files: Sequence[Input], reader: Reader, given_tags: AnyPath | None = None) -> Interviews:
-    companions, given = Companions(), reader.speech or Speech()
+    companions = Companions()
+    given = reader.speech or Speech()
     speech = _ClipSpeech(**{each.name: getattr(given, each.name) for each in fields(given)})
     corpus = replace(reader, speech=speech).read(companions.gather(files or reader.listed, given_tags))
     return Interviews(corpus, companions, speech)

@@ -37,7 +37,8 @@ def _set_aside(folder: Path) -> None:
     if not any(folder.iterdir()):
         folder.rmdir()
         return
-    if (previous := check_folder(folder.with_name(f"{folder.name}.previous"))).exists():
+    previous = check_folder(folder.with_name(f"{folder.name}.previous"))
+    if previous.exists():
         shutil.rmtree(previous)
     folder.rename(previous)
     logger.warning("The model that was in %s is now in %s.", folder.name, previous.name)
@@ -50,14 +51,14 @@ def save_model(folder: Path, write: Callable[[Path], Card]) -> Card:
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".dyadscope-") as name:
             draft = Path(name, "new")
             draft.mkdir(mode=0o700)
-            (card := write(draft)).write(draft)
+            card = write(draft)
+            card.write(draft)
             if folder.exists():
                 _set_aside(check_folder(folder))
             draft.rename(folder)
     except OSError as error:
-        raise InputError(
-            f"it can't be written ({error.strerror}). Check the space on the disk.", file=folder
-        ) from error
+        problem = f"it can't be written ({error.strerror}). Check the space on the disk."
+        raise InputError(problem, file=folder) from error
     return card
 
 

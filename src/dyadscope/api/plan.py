@@ -67,9 +67,8 @@ class Plan:
         for name in ("features", "learners"):
             given = getattr(self, name)
             names = [each.strip() for each in (given.split(",") if isinstance(given, str) else given)]
-            object.__setattr__(
-                self, name, tuple(dict.fromkeys(each if "/" in each else each.lower() for each in names))
-            )
+            spelled = (each if "/" in each else each.lower() for each in names)
+            object.__setattr__(self, name, tuple(dict.fromkeys(spelled)))
 
     def choose_table(self, details: AnyPath | None, ratings: AnyPath | None) -> AnyPath | None:
         if ratings and details:

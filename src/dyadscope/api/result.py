@@ -38,8 +38,8 @@ class Result:
     options: ReadOptions = field(default_factory=ReadOptions)
 
     def __repr__(self) -> str:
-        sizes = len(self.conversations), len(self.sheets), len(self.failures)
-        return "<Result: {} conversation(s), {} sheet(s), {} failure(s)>".format(*sizes)
+        sizes = f"{len(self.conversations)} conversation(s), {len(self.sheets)} sheet(s)"
+        return f"<Result: {sizes}, {len(self.failures)} failure(s)>"
 
     def with_sheets(self) -> Iterator[tuple[Conversation, list[Sheet]]]:
         """Each conversation, with its caregivers' sheets."""
@@ -84,8 +84,13 @@ class Result:
             json_file.to_json(conversation) | {"sheets": [tables.to_json(sheet) for sheet in sheets]}
             for conversation, sheets in self.with_sheets()
         ]
-        document = {"dyadscope": version("dyadscope"), "model": model, "conversations": conversations}
-        return json.dumps(document | {"failures": [str(error) for error in self.failures]}, ensure_ascii=False) + "\n"
+        document = {
+            "dyadscope": version("dyadscope"),
+            "model": model,
+            "conversations": conversations,
+            "failures": [str(error) for error in self.failures],
+        }
+        return json.dumps(document, ensure_ascii=False) + "\n"
 
     def write(self, path: str | PathLike[str], *, to: str | None = None) -> list[Path]:
         """Save in the format that `to` or the suffix names, and return the files written.

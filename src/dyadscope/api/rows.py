@@ -23,17 +23,19 @@ def gather_pairs(
     if plan.features or plan.learners:
         features, learners = (dict.fromkeys(side) for side in zip(*default, strict=True))
         names = [(one, two) for one in plan.features or features for two in plan.learners or learners if two != "none"]
-    pairs, missing, find = [], {}, cache(to_features)
-    for one, two in names:
-        named = bool(plan.learners)
+    pairs = []
+    missing = []
+    find_features = cache(to_features)
+    for features_name, learner_name in names:
+        asked_for = plan.learners
         try:
-            learner = find_learner(two, for_classes=for_classes, seed=plan.seed)
-            named = bool(plan.features)
-            pairs.append((find(one), learner))
+            learner = find_learner(learner_name, for_classes=for_classes, seed=plan.seed)
+            asked_for = plan.features
+            pairs.append((find_features(features_name), learner))
         except MissingExtraError as error:
-            if named:
+            if asked_for:
                 raise
-            missing[str(error)] = error
-    for problem in missing:
+            missing.append(str(error))
+    for problem in dict.fromkeys(missing):
         corpus.note(f"Rows were left out. {problem}")
     return pairs

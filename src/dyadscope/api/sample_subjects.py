@@ -34,7 +34,9 @@ def _to_raw_words(text: str) -> list[str]:
 
 
 def _to_voice_kinds(name: str) -> Sequence[str]:
-    return voices.OURS if name == "voice" else [name] * (name in voices.OURS or is_smile(name))
+    if name == "voice":
+        return voices.OURS
+    return [name] if name in voices.OURS or is_smile(name) else []
 
 
 def is_voice(name: str) -> bool:
@@ -73,26 +75,23 @@ class SpeechSamples:
         sample = self.samples[case]
         if settings and settings["voice"] and not (sample.recording and sample.spans):
             return "the rater listens to the voice, and there is no recording with times"
-        return Rules().find_problem(sample.words) * (settings["words"] if settings else self.has_words)
+        needs_words = settings["words"] if settings else self.has_words
+        return Rules().find_problem(sample.words) if needs_words else ""
 
     def choose_settings(self) -> Settings:
         if unknown := set(self.plan.features) - {"voice", "text"}:
             raise InputError(f'--features is "{min(unknown)}". A saved rater uses voice, text or both.')
-        voice, words = (
-            each in self.plan.features if self.plan.features else has
-            for each, has in (("voice", self.has_voice), ("text", self.has_words))
-        )
+        chosen = self.plan.features
+        voice = "voice" in chosen if chosen else self.has_voice
+        words = "text" in chosen if chosen else self.has_words
         if words and not self.has_words:
             raise InputError("these recordings are too short for their words to be rated. Use --features voice.")
         return {"subjects": self.kind, "voice": voice, "words": words}
 
     def measure_voices(self, names: Sequence[str]) -> None:
         """Several kinds at once are quicker than one by one."""
-        if kinds := [
-            kind
-            for kind in dict.fromkeys(kind for name in names for kind in _to_voice_kinds(name))
-            if kind not in self._voices
-        ]:
+        wanted = dict.fromkeys(kind for name in names for kind in _to_voice_kinds(name))
+        if kinds := [kind for kind in wanted if kind not in self._voices]:
             for kind in kinds:
                 voices.check_kind(kind, self.plan)
             self._voices |= voices.describe_voices(self.samples, kinds, self.plan)
@@ -122,13 +121,14 @@ class SpeechSamples:
             [term for said in sample.sentences if settings["words"] for term in to_terms(to_phrase(said.text))]
             for sample in self.samples
         )
-        parts = tuple(Part(block.shape[1], weight, True) for block, weight in blocks)
+        parts = tuple(Part(block.shape[1], weight, by_column=True) for block, weight in blocks)
         return Design(np.hstack([block for block, _ in blocks]), parts, hash_terms(terms))
 
     def explain(self, case: int, settings: Settings, linear: Linear) -> list[tuple[float, Utterance]]:
         if not settings["words"]:
             return []
-        vectors, sentences = self._vectors[case], self.samples[case].sentences
+        vectors = self._vectors[case]
+        sentences = self.samples[case].sentences
         terms = [to_terms(to_phrase(said.text)) for said in sentences]
         moves = (vectors - vectors.mean(axis=0)) @ linear.dense[: vectors.shape[1], 0] / len(vectors)
         moves += linear.weigh_terms(hash_terms([[term for own in terms for term in own]]), hash_terms(terms))
@@ -145,7 +145,8 @@ class SpeechSamples:
         texts = [" ".join(said.text for said in sample.sentences) for sample in self.samples]
         if not name.endswith(_PUNCTUATED):
             texts = [" ".join(word for word in to_phrase(text) if word not in MARKS) for text in texts]
-        return Texts(texts, self.plan.sources, True, _to_raw_words).to_blocks(name.removesuffix(_PUNCTUATED))
+        documents = Texts(texts, self.plan.sources, documents=True, split=_to_raw_words)
+        return documents.to_blocks(name.removesuffix(_PUNCTUATED))
 
     def to_features(self, name: str) -> Features:
         """Kinds are joined by "+". The text comes first, since it is what takes time to fit."""

@@ -65,6 +65,8 @@ def read_subjects(
     corpus = interviews.corpus
     by_child = plan.children or any("child" in row.cells for rows in corpus.rows.values() for row in rows)
     with_child = sum(Role.CHILD in each.roles.values() for each in corpus.conversations) > len(corpus.conversations) / 2
-    if kind == "samples" or (kind is None and ((by_child and not with_child) or _is_interview(corpus.conversations))):
+    if kind is None:
+        kind = "samples" if (by_child and not with_child) or _is_interview(corpus.conversations) else "dyads"
+    if kind == "samples":
         return corpus, SpeechSamples(interviews.to_samples(plan.children), plan)
     return corpus, Dyads(corpus.conversations, plan)

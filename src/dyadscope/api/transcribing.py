@@ -30,7 +30,8 @@ def transcribe(
     The first call downloads the models, and says so. The result can be given to `code`.
     """
     chosen = to_roles(roles)
-    batch = Batch(ReadOptions(), Speech(model, speakers, terms, text, models, keep, progress), transcripts=False)
+    speech = Speech(model=model, speakers=speakers, terms=terms, text=text, models=models, keep=keep, progress=progress)
+    batch = Batch(ReadOptions(), speech, transcripts=False)
     batch.load(files)
     batch.check_speakers(chosen)
 

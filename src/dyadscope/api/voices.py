@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -40,11 +40,13 @@ class _Job(NamedTuple):
 
 def _describe(job: _Job) -> list[dict[str, Floats]]:
     with job.path.open("rb") as file:
-        digest, recording, described = hashlib.file_digest(file, "sha256").hexdigest(), None, []
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    recording = None
+    described = []
     for spans in job.spans:
         found = {}
         for kind, describe in job.kinds.items():
-            key = [digest, spans, job.settings * kind.startswith(smile.BY_CONFIG)]
+            key = [digest, spans, job.settings if kind.startswith(smile.BY_CONFIG) else ""]
             if (kept := job.cache.find(kind, key)) is None:
                 recording = recording or decode(job.path, quiet)
                 kept = job.cache.keep(kind, key, {"values": describe([recording.cut(span) for span in spans])})
@@ -63,11 +65,12 @@ def check_kind(kind: str, plan: Plan) -> None:
 def describe_voices(samples: Sequence[Sample], kinds: Sequence[str], plan: Plan) -> dict[str, Floats]:
     """For each kind, a row per sample."""
     if lacking := [each.conversation.name for each in samples if not (each.recording and each.spans)]:
-        problem = (
-            f"voice features need a recording with times, and these have none: {list_some([*dict.fromkeys(lacking)])}."
+        raise InputError(
+            f"voice features need a recording with times, and these have none: {list_some([*dict.fromkeys(lacking)])}. "
+            "Put each recording beside its transcript, under the same name."
         )
-        raise InputError(f"{problem} Put each recording beside its transcript, under the same name.")
-    members, found = defaultdict(list), [dict[str, Floats]() for _ in samples]
+    members = defaultdict(list)
+    found: list[dict[str, Floats]] = [{} for _ in samples]
     for i, sample in enumerate(samples):
         members[Path(sample.recording or "")].append(i)
     config = str(Path(plan.smile_config).resolve()) if plan.smile_config else None
@@ -78,17 +81,16 @@ def describe_voices(samples: Sequence[Sample], kinds: Sequence[str], plan: Plan)
     if "whisper" in kinds:
         ours["whisper"] = VoiceEncoder(plan.sources.library.get_whisper(DEFAULT_WHISPER)).encode
     settings = Path(config).read_text(errors="replace") if config else ""
+    outcomes: Iterable[list[dict[str, Floats]]]
     for chosen in filter(None, (ours, theirs)):
         jobs = [
             _Job(path, [samples[i].spans for i in own], chosen, plan.sources.cache, settings)
             for path, own in members.items()
         ]
-        # openSMILE calls back into Python for each frame, so it needs processes.
-        outcomes = (
-            Workers(THREADS, plan.progress).map("Measuring the voices", _describe, jobs)
-            if chosen is ours
-            else (plan.mapper or on_processes)(_describe, jobs)
-        )
+        if chosen is ours:
+            outcomes = Workers(THREADS, plan.progress).map("Measuring the voices", _describe, jobs)
+        else:  # openSMILE calls back into Python for each frame, so it needs processes.
+            outcomes = (plan.mapper or on_processes)(_describe, jobs)
         for done, (own, outcome) in enumerate(zip(members.values(), outcomes, strict=True), 1):
             plan.progress("Running openSMILE", done if chosen is theirs else 1, len(jobs) if chosen is theirs else 1)
             for i, each in zip(own, outcome, strict=True):

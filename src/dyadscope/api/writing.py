@@ -53,10 +53,7 @@ def _to_method(result: Result) -> tables.Table:
             ("model", wording.describe_model(card)),
             ("trained on", card.trained_on),
             ("doubtful", f"A model's code with a confidence under {DOUBT}"),
-            (
-                "counts",
-                "_n is a count and _rate a count per five minutes. A blank is unknown; a zero is none.",
-            ),
+            ("counts", "_n is a count and _rate a count per five minutes. A blank is unknown; a zero is none."),
         ]
     for conversation, sheets in result.with_sheets():
         notes = [wording.describe_speaker(speaker) for speaker in conversation.speakers if speaker.role]
@@ -78,10 +75,8 @@ def _to_shared_files(result: Result, kind: str, path: Path) -> Iterator[tuple[Pa
         yield path, to_html(result.by_situation(), _need_card(result, "the HTML report"), result.classes)
     elif kind == "xlsx":
         counts = tables.to_sheet_table(result.sheets) if result.sheets else tables.to_tally_table(result.conversations)
-        yield (
-            path,
-            to_excel({"utterances": to_table(result.conversations), "counts": counts, "method": _to_method(result)}),
-        )
+        sheets = {"utterances": to_table(result.conversations), "counts": counts, "method": _to_method(result)}
+        yield path, to_excel(sheets)
     else:
         note = wording.describe_model(_need_card(result, "the summary"))
         summary, dictionary = tables.to_summary(result.by_situation(), note)
@@ -112,12 +107,17 @@ def to_file_names(conversations: tuple[Conversation, ...]) -> list[str]:
 
 def _report_losses(result: Result, kind: str) -> None:
     """Say what the format has no place for, and would therefore be missing if the file were coded again."""
-    for conversation in result.conversations if kind not in ("json", "html", "summary") else ():
-        lost = [f'the warning "{conversation.doubt}"'] * bool(conversation.doubt)
+    if kind in ("json", "html", "summary"):
+        return
+    for conversation in result.conversations:
+        lost = []
+        if conversation.doubt:
+            lost.append(f'the warning "{conversation.doubt}"')
         if kind in _ONE_CONVERSATION:
-            judged = any(said.response and said.response.by_person for said in conversation.utterances)
-            chosen = any(speaker.basis == "user" for speaker in conversation.speakers)
-            lost += ["a person's responses"] * judged + ["the roles that you chose"] * chosen
+            if any(said.response and said.response.by_person for said in conversation.utterances):
+                lost.append("a person's responses")
+            if any(speaker.basis == "user" for speaker in conversation.speakers):
+                lost.append("the roles that you chose")
         if lost:
             logger.warning(
                 "%s: %s has no place for %s. JSON keeps everything.", conversation.name, kind, " or ".join(lost)
@@ -156,11 +156,17 @@ def write(result: Result, target: str | os.PathLike[str], to: str | None) -> lis
     kind = choose_format(path, to)
     files, failures = to_files(result, kind, path, is_folder(path, to))
     _report_losses(result, kind)
-    check_targets([each for each, _ in files], result.inputs)
-    check_corrections([each for each, _ in files[: 1 if kind == "summary" else None]], result.conversations)
+    paths = [each for each, _ in files]
+    check_targets(paths, result.inputs)
+    if kind == "summary":
+        # The dictionary only explains the summary's columns, so it holds nobody's corrections.
+        summary, _dictionary = paths
+        check_corrections([summary], result.conversations)
+    else:
+        check_corrections(paths, result.conversations)
     for each, content in files:
         save(each, content if isinstance(content, bytes) else content.encode())
     if failures:
-        others = f" The {len(files)} other file(s) were written." * bool(files)
+        others = f" The {len(files)} other file(s) were written." if files else ""
         raise InputError("\n".join(map(str, failures)) + others)
-    return [each for each, _ in files]
+    return paths

@@ -106,3 +106,12 @@ def test_opensmiles_sets_and_a_config(need, hum):
     ] == [50, 88, 1582]
     config = opensmile.Smile(opensmile.FeatureSet.IS09).config_path
     assert (describe_with_smile(clips, "avec13", config) == describe_with_smile(clips, "is09", None)).all()
+
+
+def test_the_shipped_model_is_checked_against_a_labs_raters(example, tmp_path):
+    samples = example.with_name("samples")
+    dyadscope.emotion(samples / "transcripts").write(tmp_path / "model.csv")
+    agreed = dyadscope.agree(samples / "ratings.csv", tmp_path / "model.csv", target="warmth").to_frame().iloc[0]
+    scores = dyadscope.evaluate(samples / "transcripts", ratings=samples / "ratings.csv", target="warmth").to_frame()
+    assert agreed["icc"] > 0.5
+    assert scores.set_index("metric")["value"]["icc"] == pytest.approx(agreed["icc"], abs=0.02)

@@ -1,7 +1,8 @@
 """Agreement where a side is a sheet: on tallies of codes, or on ratings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -101,17 +102,21 @@ def compare_tallies(
     return [counts_to_section(role, list(pairs), shared, np.array(counts, float))]
 
 
-def _read_ratings(table: Records, column: str, keys: tuple[str, ...]) -> dict[str, float]:
+def _read_ratings(table: Records, column: str, keys: tuple[str, ...], pairing: Pairing) -> dict[str, float]:
+    """Where a column `rater` tells several ratings of a case apart, their mean stands for them."""
     table.check_scale(column)
-    ratings: dict[str, float] = {}
-    first_lines: dict[str, int | None] = {}
+    by_case: dict[str, dict[str, tuple[float, int]]] = defaultdict(dict)
+    names: dict[str, str] = {}
     for row in table.rows:
         if (rating := row.to_number(column)) is not None:
             name = ": ".join(filter(None, tallies.to_row_key(row, keys)))
-            first_line = first_lines.setdefault(to_key(name), row.line)
-            if ratings.setdefault(name, rating) != rating:
-                raise row.error(f'"{name}" is also rated on line {first_line}. Give each rater a table.')
-    return ratings
+            by_rater = by_case[names.setdefault(to_key(name), name)]
+            first, line = by_rater.setdefault(to_key(row.cells.get("rater", "")), (rating, row.line))
+            if first != rating:
+                raise row.error(f'"{name}" is also rated on line {line}. Add a column "rater", or give each a table.')
+    if several := sum(len(own) > 1 for own in by_case.values()):
+        pairing.notes.append(f"{table.path.name} has several raters for {several} case(s). Their mean was used.")
+    return {name: fmean(rating for rating, _ in own.values()) for name, own in by_case.items()}
 
 
 def compare_ratings(one: Records, two: Records, pairing: Pairing, *, target: str | None) -> list[Section]:
@@ -126,6 +131,7 @@ def compare_ratings(one: Records, two: Records, pairing: Pairing, *, target: str
     keys = ("child",) if "child" in one.columns and "child" in two.columns else ()
     sections = []
     for column in columns:
-        pairs = pairing.pair(_read_ratings(one, column, keys), _read_ratings(two, column, keys), what=f"{column} of")
+        first, second = (_read_ratings(table, column, keys, pairing) for table in (one, two))
+        pairs = pairing.pair(first, second, what=f"{column} of")
         sections.append(ratings_to_section(column, pairs))
     return sections

@@ -73,7 +73,7 @@ class _Bench:
 
         plan = self.plan
         task = self.lines.to_task(self.role)
-        names = getattr(task.scale, "names", ())
+        names = task.classes
         folder = plan.sources.library.get_encoder(name)
         said = (each.text for each in self.lines.utterances)
         texts: list[Text] = list(zip(self.before, said, strict=True)) if plan.context else list(said)
@@ -115,7 +115,7 @@ class _Bench:
         rows = {row: list(work(splits)) for row, work in self.others.items() if only in (None, row)}
         rest = self.lines.compare(self.role, splits, rows)
         # The shipped model may give classes that nobody gave.
-        size = len(getattr(rest.task.scale, "names", ()))
+        size = len(rest.task.classes)
         wide = [
             each._replace(by_split=[np.pad(own, ((0, 0), (0, size - own.shape[1]))) for own in each.by_split])
             for each in found

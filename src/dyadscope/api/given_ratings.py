@@ -143,9 +143,10 @@ def join_ratings(corpus: Corpus, subjects: Subjects, plan: Plan, settings: Setti
         before.append(float(np.mean(last)) if last else np.nan)
     for problem, names in left_out.items():
         corpus.note(f"Left out, {len(names)} in all ({problem}): {list_some(names, 30)}.")
-    if len(cases) < (2 if settings else LEAST_RATED):
+    least = 2 if settings else LEAST_RATED
+    if len(cases) < least:
         raise InputError(
-            f"only {len(cases)} case(s) have a {column} and enough speech, and {LEAST_RATED} are needed.",
+            f"only {len(cases)} case(s) have a {column} and enough speech, and {least} are needed.",
             file=table.path,
         )
     subjects = subjects.take(cases)

@@ -71,7 +71,7 @@ def _learn(
     if not grid and sizes != (plan.personae or sampler.PAPER, plan.topics or sampler.PAPER):
         amount = f"{len(kept):,} characters and {len(bags.words):,} words about them"
         corpus.note(
-            f"The {role} has only {amount}, so the model was lowered to {sizes[0]} personae and {sizes[1]} topics."
+            f"The {role} tells of only {amount}, so the model was lowered to {sizes[0]} personae and {sizes[1]} topics."
         )
     fit = sampler.fit(bags, sizes, seed=plan.seed, chains=chains, progress=plan.progress)
     if not fit.settled:
@@ -184,7 +184,7 @@ def personae(
     parses, casts = find_personae(corpus, selection, plan, saved=saved, chains=chains, grid=grid)
     if folder:
         _save(casts, selection, Path(folder), len(parses))
-    told = np.concatenate([parsed.sentences[:, 3] > 0 for parsed in parses]).mean()
+    told = np.concatenate([parsed.stories > 0 for parsed in parses]).mean()
     source = (
         "All speech was used."
         if selection.all_speech

@@ -107,7 +107,11 @@ def compare_raters(files: Sequence[Input], reader: Reader, plan: Plan, preset: s
     if preset:
         loose = task._replace(groups=Groups(np.arange(len(task.truth)).astype(str), "nothing, as in the paper"))
         mixed = choose_splits(rated.target._replace(task=loose), plan, times)
-        ungrouped = Comparison(loose, mixed, search(loose, pairs, mixed, mapper=plan.mapper, progress=plan.progress))
+
+        def progress(step: str, done: float, total: float) -> None:
+            plan.progress(f"{step} again, without groups", done, total)
+
+        ungrouped = Comparison(loose, mixed, search(loose, pairs, mixed, mapper=plan.mapper, progress=progress))
         records = repeats.to_records(comparison, ungrouped)
         summary.append(repeats.summarise(comparison, ungrouped))
         parts += repeats.to_tables(comparison, ungrouped, _to_modality)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from dyadscope.api.batch import AnyPath, Input
-from dyadscope.api.corpus import Reader
+from dyadscope.api.corpus import Corpus, Reader
 from dyadscope.api.given_ratings import Rated, join_ratings
+from dyadscope.api.interviews import load_emotion_model
 from dyadscope.api.model_folder import check_folder, save_model, to_card_table, to_name
 from dyadscope.api.plan import Plan
 from dyadscope.api.rating import load_rater
+from dyadscope.api.sample_subjects import RATINGS, SpeechSamples
 from dyadscope.api.subjects import read_subjects
 from dyadscope.api.training import TRAINED, to_card_scores
 from dyadscope.conversation import InputError
@@ -21,7 +23,7 @@ from dyadscope.learning.card import Card, explain_damage, to_fingerprints
 from dyadscope.learning.comparison import Comparison, Predictions
 from dyadscope.learning.folds import Split, check_groups, to_splits
 from dyadscope.learning.linear import HASHED_TEXT, write_linear
-from dyadscope.learning.metrics import Classes
+from dyadscope.learning.metrics import Classes, Numbers
 from dyadscope.learning.rater import Target, fit_rater
 from dyadscope.models.catalogue import DEFAULT_WHISPER, SENTENCES
 from dyadscope.report import scores
@@ -122,7 +124,30 @@ def train_rater(files: Sequence[Input], reader: Reader, out: AnyPath, plan: Plan
     return corpus.to_report(f"The rater {card.name}", summary, table, [*parts, to_card_table(card)])
 
 
+def _evaluate_shipped(files: Sequence[Input], reader: Reader, plan: Plan, target: str) -> Report:
+    corpus, subjects = read_subjects(files, reader, plan, "samples")
+    rated = join_ratings(corpus, subjects, plan, {"voice": False, "words": True, "classes": ()})
+    assert isinstance(rated.subjects, SpeechSamples)
+    if isinstance(rated.target.task.scale, Classes):
+        raise InputError(f"the built-in model gives {target} from 0 to 5. Give ratings as such numbers.")
+    values = rated.subjects.measures[:, RATINGS.index(target)]
+    return _to_evaluation(corpus, rated, load_emotion_model().card, values, target)
+
+
+def _to_evaluation(corpus: Corpus, rated: Rated, card: Card, values: Numbers, target: str) -> Report:
+    split = Split(np.arange(0), np.arange(len(values)))
+    comparison = Comparison(rated.target.task, [split], [Predictions(card.name, "", [values])])
+    summary, table, parts = _to_findings(rated, comparison, target)
+    caveat = "The scores hold only if the rater did not learn from these cases."
+    parts.append(scores.describe_methods(comparison, caveat))
+    summary = [*card.warn_if_seen(rated.subjects.conversations), *summary, *corpus.notes]
+    return corpus.to_report(f"Evaluation of {card.name}", summary, table, parts)
+
+
 def evaluate_rater(files: Sequence[Input], reader: Reader, model: AnyPath | None, plan: Plan) -> Report:
+    """With no `model`, warmth and negativity are those of `emotion`."""
+    if model is None and (target := str(plan.target).strip().lower()) in RATINGS:
+        return _evaluate_shipped(files, reader, plan, target)
     folder, card, rater, encoder = load_rater(model, plan.progress)
     plan = replace(plan, cuts=card.settings["cuts"], levels=card.settings["levels"])
     corpus, subjects = read_subjects(files, reader, plan, card.settings["subjects"])
@@ -130,12 +155,6 @@ def evaluate_rater(files: Sequence[Input], reader: Reader, model: AnyPath | None
     with explain_damage(folder):
         values = rater.predict(rated.subjects.describe(card.settings, encoder))
     if rater.classes:
-        unlearned = len(getattr(rated.target.task.scale, "names", ())) - len(rater.classes)
+        unlearned = len(rated.target.task.classes) - len(rater.classes)
         values = np.pad(values, ((0, 0), (0, unlearned)))
-    split = Split(np.arange(0), np.arange(len(values)))
-    comparison = Comparison(rated.target.task, [split], [Predictions(card.name, "", [values])])
-    summary, table, parts = _to_findings(rated, comparison, str(plan.target))
-    caveat = "The scores hold only if the rater did not learn from these cases."
-    parts.append(scores.describe_methods(comparison, caveat))
-    summary = [*card.warn_if_seen(rated.subjects.conversations), *summary, *corpus.notes]
-    return corpus.to_report(f"Evaluation of {card.name}", summary, table, parts)
+    return _to_evaluation(corpus, rated, card, values, str(plan.target))

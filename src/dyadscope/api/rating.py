@@ -60,10 +60,7 @@ def _choose_strongest(moves: Sequence[tuple[float, Utterance]]) -> list[tuple[fl
 
 def _to_turn_table(rows: Sequence[Sequence[Any]], *, brief: bool) -> Table:
     header = ("Case", "Line", "Speaker", "Words", "Effect")
-    note = (
-        "How much each line's words raised or lowered the estimate. "
-        "The voice and measures of the whole are not in this."
-    )
+    note = "How much each line raised or lowered the estimate, beside the rest. Voice and turn-taking are not in this."
     return Table("turns", "The lines that moved each estimate", header, rows, note, brief=brief)
 
 
@@ -118,10 +115,10 @@ def rate(
         record["note"] = problem
         if problem:
             corpus.note(f"{name} was not rated ({problem}).")
-        shown = " to ".join(str(record[column]) for column in certainty if record[column] is not None)
+        shown = " to ".join(f"{record[column]:.2f}" for column in certainty if record[column] is not None)
         rows.append((name, record[target], shown))
     header = ("Case", target, "Confidence" if rater.classes else f"{COVERAGE:.0%} interval")
     parts = [Table("estimates", "Estimates", header, rows, brief=True), _to_turn_table(turns, brief=len(names) <= 3)]
-    learned = f"The rater learned from {card.trained_on}. When held out, the {card.scores.get('summary', '')}"
+    learned = f"The rater learned from {card.trained_on}. On held-out cases: {card.scores.get('summary', '')}"
     table = Table.from_records("ratings", records)
     return corpus.to_report(f"{target}, by {card.name}", [learned, *corpus.notes], table, parts)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -26,6 +26,7 @@ from dyadscope.methods.emotion.samples import Sample
 from dyadscope.methods.emotion.scheme import Rules
 from dyadscope.speech.spectrum import Floats
 
+RATINGS = ("warmth", "negativity")
 _PUNCTUATED = "-pun"
 
 
@@ -41,6 +42,12 @@ def _to_voice_kinds(name: str) -> Sequence[str]:
 
 def is_voice(name: str) -> bool:
     return bool(_to_voice_kinds(name))
+
+
+def _measure(sample: Sample) -> Floats:
+    """What the shipped model makes of it: its `RATINGS`, and then its codes."""
+    own = measure(sample, load_emotion_model().card.settings["scales"], Rules())
+    return np.array([own.warmth.value, own.negativity.value, *describe_codes(sample)], np.float32)
 
 
 @dataclass
@@ -98,10 +105,7 @@ class SpeechSamples:
 
     @cached_property
     def measures(self) -> Floats:
-        scales = load_emotion_model().card.settings["scales"]
-        rated = (measure(sample, scales, Rules()) for sample in self.samples)
-        ratings = [(own.warmth.value, own.negativity.value) for own in rated]
-        return np.hstack([ratings, [describe_codes(sample) for sample in self.samples]]).astype(np.float32)
+        return np.stack([_measure(sample) for sample in self.samples])
 
     def describe(self, settings: Settings, encoder: SentenceEncoder | None) -> Design:
         blocks: list[tuple[Floats, float]] = []
@@ -128,10 +132,16 @@ class SpeechSamples:
         if not settings["words"]:
             return []
         vectors = self._vectors[case]
-        sentences = self.samples[case].sentences
+        sample = self.samples[case]
+        sentences = sample.sentences
         terms = [to_terms(to_phrase(said.text)) for said in sentences]
         moves = (vectors - vectors.mean(axis=0)) @ linear.dense[: vectors.shape[1], 0] / len(vectors)
         moves += linear.weigh_terms(hash_terms([[term for own in terms for term in own]]), hash_terms(terms))
+        if len(sentences) > 1:
+            # Each sentence also moves the measures, by as much as they would change without it.
+            others = (tuple(other for other in sample.places if other != place) for place in sample.places)
+            gaps = self.measures[case] - np.stack([_measure(replace(sample, places=places)) for places in others])
+            moves += gaps @ linear.dense[vectors.shape[1] :][: gaps.shape[1], 0]
         return list(zip(moves.tolist(), sentences, strict=True))
 
     def _to_blocks(self, name: str) -> tuple[Block, ...]:

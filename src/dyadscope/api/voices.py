@@ -92,7 +92,8 @@ def describe_voices(samples: Sequence[Sample], kinds: Sequence[str], plan: Plan)
         else:  # openSMILE calls back into Python for each frame, so it needs processes.
             outcomes = (plan.mapper or on_processes)(_describe, jobs)
         for done, (own, outcome) in enumerate(zip(members.values(), outcomes, strict=True), 1):
-            plan.progress("Running openSMILE", done if chosen is theirs else 1, len(jobs) if chosen is theirs else 1)
+            if chosen is theirs:
+                plan.progress("Running openSMILE", done, len(jobs))
             for i, each in zip(own, outcome, strict=True):
                 found[i] |= each
     return {kind: np.stack([each[kind] for each in found]) for kind in kinds}

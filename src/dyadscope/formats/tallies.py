@@ -25,8 +25,10 @@ def read_sheet(path: Path, is_code: Callable[[str], object]) -> Records | None:
         return bool(named) and len(columns) > 1
 
     sheet = read_records(path, is_header)
-    spoken = sheet and (_WORDS & set(sheet.columns) or ("speaker" in sheet.columns and not find_count_column(sheet)))
-    return None if spoken else sheet
+    if sheet is None or ("speaker" in sheet.columns and not find_count_column(sheet)):
+        return None
+    # A column "words" may be a count of them.
+    return sheet if all(map(sheet.is_numeric, _WORDS & set(sheet.columns))) else None
 
 
 def find_count_column(sheet: Records) -> str | None:

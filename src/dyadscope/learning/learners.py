@@ -5,9 +5,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC, LinearSVR
 
 from dyadscope.conversation import InputError
@@ -45,6 +47,11 @@ class Ordinal(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(-np.diff(above, prepend=1, append=0))
 
 
+def _to_centred(regressor: Any) -> Any:
+    """liblinear penalises the intercept, which would pull every estimate towards a rating of zero."""
+    return TransformedTargetRegressor(regressor, transformer=StandardScaler(with_std=False), check_inverse=False)
+
+
 def _to_boosting(for_classes: bool, seed: int) -> Learner:
     require("research", "XGBoost")
     from xgboost import XGBClassifier, XGBRegressor
@@ -67,7 +74,7 @@ def find_learner(name: str, *, for_classes: bool, seed: int) -> Learner:
     else:
         learners = [
             Learner("ridge", Ridge(), "alpha", (0.3, 1, 3, 10, 30, 100, 10_000)),
-            Learner("svr", LinearSVR(random_state=seed), "C", (0.01, 0.1, 1)),
+            Learner("svr", _to_centred(LinearSVR(random_state=seed)), "regressor__C", (0.01, 0.1, 1)),
             Learner("forest", RandomForestRegressor(random_state=seed, max_features="sqrt")),
             Learner("neighbours", KNeighborsRegressor(3)),
         ]

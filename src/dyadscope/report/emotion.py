@@ -95,7 +95,7 @@ def to_table(findings: Sequence[Finding]) -> Table:
 
 
 def _describe(rating: Rating) -> str:
-    return f"{rating.value:.1f} ({rating.low:.1f} to {rating.high:.1f})"
+    return f"{rating.value:.1f} ({rating.low:.1f}-{rating.high:.1f})"
 
 
 def to_column(finding: Finding) -> dict[str, str]:
@@ -144,20 +144,19 @@ def _to_evidence(finding: Finding, name: str) -> Iterator[Table]:
 
 def _to_overview_row(finding: Finding) -> tuple[Any, ...]:
     sample, own = finding.sample, finding.measures
-    cells: list[Any] = [None] * 5
+    cells: list[Any] = [None] * 4
     if own:
         ratings = _describe(own.warmth), _describe(own.negativity)
-        cells = [*ratings, own.positive_comments, own.negative_comments, own.magana.overall]
+        cells = [*ratings, f"+{own.positive_comments} -{own.negative_comments}", own.magana.overall]
     return sample.conversation.name, sample.child, *cells, sample.words
 
 
 def to_parts(findings: Sequence[Finding]) -> Iterator[Part]:
     interviews = [list(own) for _, own in groupby(findings, key=lambda each: each.sample.conversation.name)]
     if len(interviews) > 1:
-        header = ("Conversation", "Child", "Warmth", "Negativity", "Positive", "Negative", "Magana", "Words")
-        yield Table(
-            "", "Every child", header, map(_to_overview_row, findings), "Brackets are 90% intervals.", brief=True
-        )
+        header = ("Conversation", "Child", "Warmth", "Negativity", "Comments", "Magana", "Words")
+        key = "Brackets are 90% intervals. Comments are positive (+) and negative (-)."
+        yield Table("", "Every child", header, map(_to_overview_row, findings), key, brief=True)
     note = (
         "Brackets are 90% intervals, measured on invented samples. The first five follow Caspi et al. (2004). "
         "The rules of Magana et al. (1986) are from memory, not from their manual."

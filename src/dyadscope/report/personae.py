@@ -30,8 +30,9 @@ def summarise(cast: Cast) -> str:
 
 def to_table(conversations: Sequence[Conversation], casts: Sequence[Cast]) -> Table:
     rows = []
+    too_few = f"fewer than {LEAST_TUPLES} of its words are common enough to be in the model"
     for cast in casts:
-        reason = f"fewer than {LEAST_TUPLES} usable words" if cast.repertoire else "no model for this role"
+        reason = too_few if cast.repertoire else "no model for this role"
         for place, each in enumerate(cast.characters):
             label = cast.to_label(place)
             share = round(float(cast.shares[place].max()), 3) if label else None

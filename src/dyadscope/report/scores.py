@@ -74,7 +74,7 @@ def summarise(comparison: Comparison, predictions: Predictions | None = None) ->
     score = comparison.find(chosen)
     figures = f"{describe_score(comparison, score)} against {floor:.3f}, on {grouping}"
     if comparison.groups.size < _FEW_GROUPS:
-        return f"{chosen.name} is set beside {trivial}: {figures}. That is too few groups for a sure interval or test."
+        return f"There are too few groups to tell whether {chosen.name} beats {trivial}: {figures}."
     p = comparison.test(chosen, base.predictions) if predictions else base.p or 1.0
     better = (score.values[comparison.task.scale.main] > floor) == isinstance(comparison.task.scale, Classes)
     if better and p < 0.05:

@@ -97,5 +97,5 @@ def to_view(sheet: Sheet, classes: int) -> Iterator[RenderableType]:
     yield Text.assemble((f"{headline}. ", _STYLES[sheet.verdict.status]), rest)
     for unit in sheet.verdict.to_check:
         yield Text(f'  {wording.describe_place(unit)}: "{unit.text}"  {wording.describe_doubt(unit)}')
-    yield Text(f"Doubtful units (under {DOUBT:.0%} confidence): {sheet.doubtful}.", style="dim")
+    yield Text(f"Doubtful units by {sheet.caregiver} (under {DOUBT:.0%} confidence): {sheet.doubtful}.", style="dim")
     yield ""

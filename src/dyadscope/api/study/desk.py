@@ -144,7 +144,7 @@ class Desk:
             **self._to_results(document, analysis.score(document, self._settings.goals), row["findings"]),
             "units": units,
             "details": conversation.details,
-            "waiting": row["run_key"] != self._settings.to_key(row),
+            "waiting": self._settings.is_left(row),
             "problem": for_app(row["problem"]),
             "doubt": conversation.doubt,
             "notices": [for_app(str(notice)) for notice in conversation.notices],

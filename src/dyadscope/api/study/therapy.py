@@ -29,7 +29,7 @@ def _describe_characters(
     for place, character in enumerate(cast.characters):
         label = cast.to_label(place)
         keys = loaded[character.conversation].keys
-        units = parses[character.conversation].sentences[character.sentences, 0].tolist()
+        units = parses[character.conversation].utterances[character.sentences].tolist()
         described = {
             "speaker": character.speaker,
             "character": character.name,

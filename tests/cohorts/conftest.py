@@ -88,7 +88,7 @@ def start(tmp_path):
         with suppress(psutil.Error):
             for each in (*process.children(recursive=True), process):
                 each.kill()
-        process.communicate()
+        process.wait()
 
 
 class Dask(NamedTuple):

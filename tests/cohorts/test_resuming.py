@@ -1,6 +1,8 @@
 """Whatever is killed, and whenever, the export ends up that of an undisturbed run."""
 
 import os
+import signal
+import subprocess
 import sys
 import time
 from random import Random
@@ -81,14 +83,15 @@ def test_a_rerun_does_only_what_changed(write, tmp_path):
     def count_done(**options):
         steps = []
         study.run(progress=lambda *step: steps.append(step), **options)
-        return len(steps)
+        return sum(step[0] == "Conversations" for step in steps)
 
     study.add(*files)
     assert (study.status().left, count_done(), count_done()) == (3, 3, 0)
     files[0].write_text("Child: Look.\nMom: Nice tower!\n")
     files[1].touch()
-    assert study.add(*files)[:3] == (0, 1, 2)
-    assert count_done() == 1
+    assert (study.status().left, count_done()) == (2, 1)
+    assert "Nice tower!" in "".join(study.stream_csv())
+    assert study.add(*files)[:3] == (0, 0, 3)
     assert (count_done(goals={"lp": 8}), count_done(goals={"lp": 8}), count_done(speech_model="base")) == (3, 0, 0)
 
 
@@ -96,3 +99,38 @@ def test_a_streamed_export_equals_the_whole_one(cohort, tmp_path):
     study = cohort.copy(tmp_path / "study")
     study.export().write(tmp_path / "whole.csv")
     assert study.write_csv(tmp_path / "streamed.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
+def test_a_changed_file_is_read_as_before_and_under_its_own_name(write, tmp_path):
+    table = "Who,Line\nAna,Look.\nBo,{}\n"
+    one, _ = (write(table.format("Nice tower!"), f"in/{site}/visit.csv") for site in "ab")
+    study = dyadscope.Study(tmp_path / "study")
+    study.add(tmp_path / "in", roles={"Ana": "child", "Bo": "parent"}, columns={"speaker": "Who", "text": "Line"})
+    study.run()
+    one.write_text(table.format("Put it down."))
+    assert study.run() == (2, {}, 0)
+    rows = study.export().to_frame().query("role == 'parent'")
+    assert rows[["conversation", "text"]].values.tolist() == [["a/visit", "Put it down."], ["b/visit", "Nice tower!"]]
+
+
+def test_a_file_that_cannot_be_read_is_listed_until_it_can(write, tmp_path):
+    write("Child: Look.\nMom: Nice tower!\n", "in/good.txt")
+    bad, study = write("", "in/bad.txt"), dyadscope.Study(tmp_path / "study")
+    study.add(tmp_path / "in")
+    assert study.run() == (1, {str(bad.resolve()): "the file is empty."}, 0)
+    bad.write_text("Child: Look.\nMom: Nice road!\n")
+    study.add(bad)
+    assert study.run() == (2, {}, 0)
+    bad.write_text("")
+    assert list(study.run().failed) == [str(bad.resolve())]
+    assert "Nice road!" in "".join(study.stream_csv())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no process groups to signal")
+def test_ctrl_c_stops_the_workers_with_one_line(cohort, tmp_path, start, until):
+    study = cohort.copy(tmp_path / "study")
+    coordinator = start(*RUN, study.folder, "--workers", 2, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    reach_moment(study, until, Random(3))
+    os.killpg(coordinator.pid, signal.SIGINT)
+    assert coordinator.communicate()[1].splitlines()[-1:] == ["dyadscope: stopped. Run it again to go on from here."]
+    assert coordinator.returncode == 130

@@ -154,3 +154,8 @@ def test_two_families_in_one_session_stay_apart(write):
 def test_one_slip_among_many_times_is_reported(read):
     conversation = read("speaker,start,text\n" + "Mom,1,a\n" * 60 + "Mom,0:09:025,b", "play.csv")
     assert (conversation.utterances[-1].start_ms, conversation.notices[0].lines) == (None, (62,))
+
+
+def test_a_row_of_totals_is_no_speaker(read):
+    conversation = read("speaker,text\nChild,Look.\nMom,Nice tower!\nTOTAL,see tally\n", "play.csv")
+    assert [speaker.name for speaker in conversation.speakers] == ["Child", "Mom"]

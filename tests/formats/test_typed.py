@@ -126,3 +126,18 @@ def test_times_of_day_count_from_the_first(read):
 
 def test_emphasis_is_speech_and_a_stage_direction_is_not(units):
     assert [label for _, label in units("Mom: *Great job* sharing.\nMom: *laughs*")] == ["LP", "NONE"]
+
+
+@pytest.mark.parametrize("heading", ["Plan for next week", "Therapist notes", "Notes:", "HOMEWORK"])
+@pytest.mark.parametrize("separator", [": ", " – "])
+def test_notes_under_a_heading_are_not_speech(read, heading, separator):
+    talk = "Child: A tower.\nMom: Nice tower!\nChild: Look.\nMom: You built it.\n".replace(": ", separator)
+    conversation = read(f"{talk}\n{heading}\nStop asking questions.\nBring the sheet.\n")
+    assert conversation.utterances[-1].text == "You built it."
+    assert "notes, not speech (3 lines" in str(conversation.notices[0])
+
+
+def test_a_cast_with_ages_and_accents_is_not_speech(read):
+    cast = "Client: Érik Muñoz (4 y)\nDate: 2026-03-04\nParent: Inés de Muñoz\n"
+    conversation = read(f"{cast}Mamá: You built it.\nÉrik: Look.\nErik: A tower.\nTotal: 3\n")
+    assert [speaker.name for speaker in conversation.speakers] == ["Mamá", "Érik"]

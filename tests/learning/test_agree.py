@@ -122,3 +122,16 @@ def test_ratings(agree):
 def test_bad_input_is_named(agree, other, message):
     with pytest.raises(InputError, match=message):
         agree(TRAINER, other)
+
+
+def test_commands_stay_apart_when_only_questions_are_merged(write):
+    one, two = (write(f"code,count\nQ,4\nDC,{n}\nIC,{6 - n}\n", f"{n}.csv") for n in (6, 0))
+    assert dyadscope.agree(one, two).to_frame().set_index("code")["agreement"]["all"] == 4 / 16
+
+
+def test_a_spreadsheets_lost_zeros_still_match_a_child(write):
+    one, two = (
+        write("conversation,child,warmth\n" + "".join(f"{n:{width}},Ada,{n}\n" for n in range(1, 5)), f"{width}.csv")
+        for width in ("03", "01")
+    )
+    assert dyadscope.agree(one, two).to_frame()["icc"][0] == 1

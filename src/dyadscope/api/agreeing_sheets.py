@@ -71,9 +71,10 @@ def _to_common_codes(counted: Sequence[Counts], classes: int | None) -> list[dic
         # Our own summary has QU and CMD beside their parts.
         totals = {whole for part, whole in TO_EIGHT.items() if part in codes.values()}
         sides.append({label: code for label, code in codes.items() if code not in totals and code != NONE})
-    if classes == 8 or any(code in MERGED_CODES for codes in sides for code in codes.values()):
-        return [{label: TO_EIGHT.get(code, code) for label, code in codes.items()} for codes in sides]
-    return sides
+    # Questions, or commands, are merged only if a side doesn't tell them apart.
+    used = {*MERGED_CODES} if classes == 8 else {code for codes in sides for code in codes.values()}
+    merged = {part: whole for part, whole in TO_EIGHT.items() if whole in used}
+    return [{label: merged.get(code, code) for label, code in codes.items()} for codes in sides]
 
 
 def compare_tallies(

@@ -13,8 +13,13 @@ from dyadscope.formats.records import to_key
 T = TypeVar("T")
 
 
+def _to_key(name: str) -> str:
+    """A name may be a conversation's and a child's: "007: Ada"."""
+    return ": ".join(map(to_key, name.split(": ")))
+
+
 def _to_stem(name: str) -> str:
-    return to_key(PurePosixPath(name).name)
+    return _to_key(PurePosixPath(name).name)
 
 
 @dataclass
@@ -32,7 +37,7 @@ class Pairing:
 
         def identify(name: str) -> str:
             stem = _to_stem(name)
-            return stem if max(side[stem] for side in stems) == 1 else to_key(name)
+            return stem if max(side[stem] for side in stems) == 1 else _to_key(name)
 
         others = {identify(name): name for name in two}
         matched = {name: others.pop(identify(name)) for name in one if identify(name) in others}

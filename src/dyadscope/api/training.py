@@ -25,7 +25,7 @@ from dyadscope.report.document import Part, Report, Table, Text
 from dyadscope.speech.progress import Progress, quiet
 
 SHIPPED = ("shipped model", "")
-TRAINED = ("trained model", "")
+TRAINED = ("Your model", "")
 DEFAULT_TRAINING = ("dyadscope train", "")
 
 

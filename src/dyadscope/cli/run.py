@@ -130,7 +130,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"dyadscope: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("dyadscope: stopped.", file=sys.stderr, flush=True)
+        again = " Run it again to go on from here." if options.get("action") == "run" else ""
+        print(f"dyadscope: stopped.{again}", file=sys.stderr, flush=True)
         os._exit(130)  # Python would first wait for the models' threads. Files are whole or absent by now.
     except BrokenPipeError:  # As with `| head`. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

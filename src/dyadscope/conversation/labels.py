@@ -1,6 +1,7 @@
 """The role that a speaker's label names. A single letter names none: M may be Mom or Max."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -21,9 +22,14 @@ _WORDS = {
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 
 
+def fold(name: str) -> str:
+    """The same for "José", "jose" and "JOSE"."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name.casefold()))
+
+
 def role_from_label(label: str) -> Role | None:
     """The last word that names a role decides: "Child's mother" and "Ana (mom)" are parents."""
-    words = re.findall(r"[a-z]+\b(?!['’]s)|[a-z]+(?=[\d_])", label.lower())
+    words = re.findall(r"[a-z]+\b(?!['’]s)|[a-z]+(?=[\d_])", fold(label))
     return next((_ROLES[word] for word in reversed(words) if word in _ROLES), None)
 
 

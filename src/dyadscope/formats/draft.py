@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from dyadscope.conversation import Conversation, Notice, Role, Speaker, Utterance
-from dyadscope.conversation.labels import role_from_label
+from dyadscope.conversation.labels import fold, role_from_label
 from dyadscope.formats.source import Source
 
 MOST_CHARACTERS = 200_000
@@ -93,8 +93,8 @@ class Draft:
         counts = Counter(said.speaker for said in self.utterances)
         best: dict[str, str] = {}
         for name in sorted(counts, key=lambda name: (-counts[name], not name.istitle())):
-            best.setdefault(name.casefold(), name)
-        spelling = {name: best[name.casefold()] for name in counts}
+            best.setdefault(fold(name), name)
+        spelling = {name: best[fold(name)] for name in counts}
         self.utterances = [
             said if spelling[said.speaker] == said.speaker else replace(said, speaker=spelling[said.speaker])
             for said in self.utterances

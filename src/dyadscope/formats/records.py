@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import quantiles
 
 from dyadscope.conversation import InputError
+from dyadscope.conversation.labels import fold
 from dyadscope.formats.delimited import DELIMITERS, to_rows
 from dyadscope.formats.draft import tidy
 from dyadscope.formats.excel import to_sheets
@@ -45,7 +46,7 @@ def find_name(name: str, columns: Container[str]) -> str | None:
 
 def to_key(identifier: str) -> str:
     """The same for "F01" and "f01", and for "007" and the 7 that a spreadsheet makes of it."""
-    key = identifier.strip().casefold()
+    key = fold(identifier.strip())
     return key.removesuffix(".0").lstrip("0") or "0" if key.removesuffix(".0").isdecimal() else key
 
 
@@ -89,10 +90,8 @@ class Records:
             low, _, high = quantiles([number for number, _ in numbers], method="inclusive")
         for number, row in numbers:
             if scale and not scale[0] <= number <= scale[1]:
-                raise row.error(
-                    f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. "
-                    "Correct it, or give --scale."
-                )
+                remedy = "If it means missing, clear it" if number in _MISSING_CODES else "Correct it, or give --scale"
+                raise row.error(f"the {column} {number:g} is off the scale of {scale[0]:g} to {scale[1]:g}. {remedy}.")
             if not scale and number in _MISSING_CODES and max(low - number, number - high) > 2.5 * max(high - low, 1):
                 raise row.error(
                     f"the {column} {number:g} is far from all the others, like a code for missing. Clear it."

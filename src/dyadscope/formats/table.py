@@ -23,6 +23,7 @@ Row = tuple[int, Sequence[str]]
 _Record = tuple[int, dict[str, str]]
 """A line number and its cells, by our names for the columns."""
 
+_NOT_SPEAKERS = frozenset({"total", "totals", "sum", "note", "notes"})
 _NO_CODE = ("", "NA", "N/A", "NAN", "-", "NULL")
 
 
@@ -85,7 +86,8 @@ def _to_records(rows: Sequence[Row], header: Header) -> Iterator[_Record]:
         if spoken:
             yield from ((line, cells | each) for each in spoken)
         else:  # A row with no words is a total or a footnote, whose other cells mean something else.
-            yield line, cells if cells.get("text") else {"text": "", "speaker": ""}
+            is_speech = cells.get("text") and cells.get("speaker", "").lower().rstrip(":") not in _NOT_SPEAKERS
+            yield line, cells if is_speech else {"text": "", "speaker": ""}
 
 
 def _put_in_order(draft: Draft) -> None:

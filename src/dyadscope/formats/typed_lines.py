@@ -24,7 +24,7 @@ _DETAILS = frozenset(
     "date,time,title,location,place,setting,session,visit,week,note,notes,comment,comments,transcriber,"
     "transcribed by,transcript,transcription,age,child age,child's age,dob,family,id,family id,participant id,"
     "participants,speakers,duration,length,situation,file,audio file,recording,study,summary,keywords,source,"
-    "name,exported,created,recorded,report,project,page".split(",")
+    "name,exported,created,recorded,report,project,page,plan,homework,total,totals".split(",")
 )
 _BOILERPLATE = re.compile(
     r"transcribed by .*|.* (?:started|initiated|stopped) transcription"
@@ -34,7 +34,14 @@ _BOILERPLATE = re.compile(
 _ZOOM_HEADING = re.compile(r"\[.+\] \d\d:\d\d:\d\d")
 _TIME_OF_DAY = re.compile(r"\b(\d\d?):(\d\d)(:\d\d)? ?([ap])\.?m\b\.?(?=[\]):]| [^:]{1,40}:|$)", re.I)
 _INLINE_LABEL = re.compile(r"(?<=[.?!)\]]) (?=([A-Z][\w' ]{0,24}): )")
-_NAME = re.compile(r"(?:[A-Z][\w'’-]*+|(?:[A-Z]|Dr|Mr|Mrs|Ms)\.|\d++|age|aged|years?|old|months|[ ,()/]){1,16}")
+_NAME = re.compile(
+    r"(?:[A-ZÀ-Þ][\w'’-]*+|(?:[A-Z]|Dr|Mr|Mrs|Ms)\.|\d++|aged?|years?|old|months|yrs?|y/?o?|mos?|de|van|[ ,;()/]){1,24}"
+)
+_NOTES_HEADING = re.compile(
+    r"(?=[A-Z])(?:[\w'’]+ ){0,2}"
+    r"(?i:plan|notes?|comments?|homework|summary|observations?|impressions?|recommendations?|next steps|totals?)"
+    r"(?: (?:for|and|on|from) [\w ]{1,30})?:?"
+)
 
 
 @dataclass(slots=True)
@@ -140,12 +147,27 @@ def _drop_cast(lines: list[Line], first_detail: int | None, draft: Draft) -> lis
     return [line for line in top if line not in dropped] + rest
 
 
+def _drop_notes(lines: Iterable[Line], draft: Draft) -> Iterator[Line]:
+    """Under a heading such as "Plan for next week", nothing is speech until a speaker is named again."""
+    finished = in_notes = False
+    for line in lines:
+        bare = line.start_ms is None and not (line.label and line.text)
+        if finished and bare and _NOTES_HEADING.fullmatch(line.whole[:80]):
+            in_notes = True
+        elif line.label or line.start_ms is not None or _OTHER_SEPARATOR.match(line.whole):
+            in_notes = False
+        if in_notes:
+            draft.notice("Skipped as notes, not speech", line.number)
+        else:
+            finished = line.text.endswith((".", "?", "!", ")", "]"))
+            yield line
+
+
 def to_lines(numbered: Iterable[tuple[int, str]], draft: Draft) -> list[Line]:
     lines, raws, first_detail = [], [], None
-    for number, raw in numbered:
-        if not any(map(str.isalnum, raw)):
-            continue
-        line = _parse(number, raw)
+    worded = {number: raw for number, raw in numbered if any(map(str.isalnum, raw))}
+    for line in _drop_notes((_parse(number, raw) for number, raw in worded.items()), draft):
+        number, raw = line.number, worded[line.number]
         if _BOILERPLATE.fullmatch(line.whole[:200]) and not line.label:
             draft.notice("Skipped as not speech", number)
         elif line.label.lower() in _DETAILS:

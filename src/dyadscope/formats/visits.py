@@ -19,27 +19,36 @@ def to_number(visit: str) -> float | None:
     return float(match[1].replace(",", ".")) if match else None
 
 
-def to_dates(texts: Iterable[str]) -> dict[str, date]:
-    """Whether the day comes first is told from all the dates together."""
-    texts = list(dict.fromkeys(texts))
+def _parse(text: str, day_first: bool) -> date | None:
+    """None unless it has a year."""
+    first = day_first and not _YEAR_FIRST.match(text)
+    try:
+        one, two = (
+            parser.parse(text, default=datetime(year, 1, 1), dayfirst=first, ignoretz=True) for year in (2000, 2004)
+        )
+    except (ValueError, OverflowError):
+        return None
+    return one.date() if one == two else None
+
+
+def find_dates(texts: Iterable[str]) -> dict[str, date]:
+    """Those that are dates. Whether the day comes first is told from all of them together."""
+    texts = [text for text in dict.fromkeys(texts) if to_number(text) is None]
     pairs = {text: (int(match[1]), int(match[2])) for text in texts if (match := _TWO_NUMBERS.match(text))}
     day_first, month_first = (any(pair[side] > 12 for pair in pairs.values()) for side in (0, 1))
-    if day_first == month_first and (unclear := next((text for text, (a, b) in pairs.items() if a != b), None)):
+    unclear = [text for text, (one, two) in pairs.items() if one != two and max(one, two) <= 12]
+    if day_first == month_first and unclear:
         raise InputError(
-            f'it is unclear whether "{unclear}" has the day or the month first. Write dates as 2026-03-31.'
+            f'it is unclear whether "{unclear[0]}" has the day or the month first. Write dates as 2026-03-31.'
         )
-    dates = {}
-    for text in texts:
-        try:
-            first = day_first and not _YEAR_FIRST.match(text)
-            one, two = (
-                parser.parse(text, default=datetime(year, 1, 1), dayfirst=first, ignoretz=True) for year in (2000, 2004)
-            )
-        except (ValueError, OverflowError):
-            one, two = datetime.min, datetime.max
-        if one != two:
-            raise InputError(f'the visit "{text}" is neither a number nor a date with a year. Write 3, or 2026-03-31.')
-        dates[text] = one.date()
+    return {text: day for text in texts if (day := _parse(text, day_first))}
+
+
+def to_dates(texts: Iterable[str]) -> dict[str, date]:
+    texts = list(texts)
+    dates = find_dates(texts)
+    for text in (text for text in texts if text not in dates):
+        raise InputError(f'the visit "{text}" is neither a number nor a date with a year. Write 3, or 2026-03-31.')
     return dates
 
 

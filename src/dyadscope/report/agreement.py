@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -99,8 +100,11 @@ def counts_to_section(
         for record in records
     ]
     how = "the smaller counts over the larger" if tables is None else "agreements over agreements and disagreements"
-    note = f"Agreement is {how}. Brackets are 95% intervals. The ICC needs three conversations, and is {ICC_NAME}."
     header = ("Code", "A", "B", "Agreement", "Kappa", "ICC of counts")
+    filled = [i < 4 or any(column) for i, column in enumerate(zip(*rows, strict=True))]
+    shown = [list(compress(row, filled)) for row in (header, *rows)]
+    brackets = " Brackets are 95% intervals." if any(filled[4:]) else ""
+    note = f"Agreement is {how}.{brackets} The ICC needs three conversations, and is {ICC_NAME}."
     tallies = [to_tally_agreement(*own) for own in counts]
     shares = tallies if tables is None else [np.trace(table) / table.sum() for table in tables]
     by_conversation = [
@@ -119,7 +123,7 @@ def counts_to_section(
         summary=[f"{summary}."],
         records=[record | {"role": role} for record in records],
         parts=[
-            Table(f"{role}-codes", f"Each code: {role}", header, rows, note, brief=True),
+            Table(f"{role}-codes", f"Each code: {role}", shown[0], shown[1:], note, brief=True),
             Table(
                 f"{role}-conversations",
                 "Each conversation",

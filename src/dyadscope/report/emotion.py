@@ -91,7 +91,12 @@ def _to_record(finding: Finding) -> dict[str, Any]:
 
 
 def to_table(findings: Sequence[Finding]) -> Table:
-    return Table.from_records("emotion", list(map(_to_record, findings)))
+    """A `family` or `visit` from the details comes last, for models that group by it."""
+    records = []
+    for finding in findings:
+        details = finding.sample.conversation.details
+        records.append(_to_record(finding) | {name: details[name] for name in ("family", "visit") if name in details})
+    return Table.from_records("emotion", records)
 
 
 def _describe(rating: Rating) -> str:

@@ -8,7 +8,7 @@ _FIRST = (
     """CREATE TABLE conversations (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, name_key TEXT NOT NULL UNIQUE,
         family_key TEXT NOT NULL, details TEXT NOT NULL, files TEXT NOT NULL, digest TEXT NOT NULL,
-        heard INTEGER NOT NULL,
+        heard INTEGER NOT NULL, stamp TEXT NOT NULL DEFAULT '', read_with TEXT NOT NULL DEFAULT '{}',
         revision INTEGER NOT NULL DEFAULT 0, method TEXT NOT NULL DEFAULT '', run_key TEXT NOT NULL DEFAULT '',
         problem TEXT NOT NULL DEFAULT '', summary TEXT NOT NULL DEFAULT '{}', findings TEXT NOT NULL DEFAULT '{}')""",
     "CREATE INDEX by_family ON conversations (family_key)",

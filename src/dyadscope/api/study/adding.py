@@ -1,13 +1,12 @@
 """Adds files to a study. A transcript's words are stored now; a recording waits for the next run."""
 
-import hashlib
 import json
 import pickle
 import sqlite3
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -15,16 +14,15 @@ from dyadscope.api.batch import Input, report_notices, to_roles
 from dyadscope.api.corpus import Corpus, Reader
 from dyadscope.api.hearing import Speech
 from dyadscope.api.interviews import Companions
-from dyadscope.api.study.merging import keep_touched
+from dyadscope.api.study import sources
+from dyadscope.api.study.details import tidy_details
+from dyadscope.api.study.storing import store_conversation
 from dyadscope.conversation import Conversation, InputError
 from dyadscope.conversation.labels import name_roles
-from dyadscope.formats.records import to_key
 from dyadscope.methods.emotion.tags import read_speaker_tags
 from dyadscope.speech.audio import find_length
 from dyadscope.speech.progress import Progress
-from dyadscope.store import documents
-from dyadscope.store.database import Database, to_json
-from dyadscope.store.files import MEDIA, find_file, to_places
+from dyadscope.store.database import Database, NotSavedError
 
 _LOT = 100
 
@@ -35,67 +33,6 @@ class _Later(Speech):
 
     def hear(self, path: Path, name: str, typed: Conversation | None) -> Conversation:
         return Conversation(name, (), (), path, length_ms=find_length(path))
-
-
-def _to_digest(conversation: Conversation, files: Mapping[str, Path | None]) -> str:
-    """Of the words rather than of their file, which may hold other conversations too."""
-    digest = hashlib.sha256(
-        repr((conversation.speakers, [replace(said, line=None) for said in conversation.utterances])).encode()
-    )
-    for path in filter(None, (files.get("tags"), None if conversation.utterances else files["recording"])):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
-
-
-def _find_place(
-    connection: sqlite3.Connection, folder: Path, conversation: Conversation, digest: str
-) -> tuple[str, sqlite3.Row | None]:
-    """Its name, and its row if it is there already. Another file of the same name is another conversation."""
-    for number in count(1):
-        name = conversation.name + f" ({number})" * (number > 1)
-        row = connection.execute("SELECT * FROM conversations WHERE name_key = ?", [name.casefold()]).fetchone()
-        paths = [find_file(folder, row["files"], kind) for kind in ("transcript", "recording")] if row else []
-        if row is None or row["digest"] == digest or (conversation.source and conversation.source.resolve() in paths):
-            break
-    return name, row
-
-
-def store_conversation(
-    connection: sqlite3.Connection, folder: Path, conversation: Conversation, files: dict[str, Path | None]
-) -> tuple[int, str]:
-    """Its number, and whether it was "added", "updated" or "unchanged"."""
-    digest = _to_digest(conversation, files)
-    name, row = _find_place(connection, folder, conversation, digest)
-    details = {**(json.loads(row["details"]) if row else {}), **conversation.details}
-    if row and (kept := find_file(folder, row["files"], "recording")) and kept.is_relative_to(folder / MEDIA):
-        # The upload that is there stays, so that no copy of it is left unlisted.
-        files = {**files, "recording": kept}
-    values = [
-        to_key(details.get("family", "")),
-        to_json(details),
-        to_places(folder, files),
-        digest,
-        not conversation.utterances,
-    ]
-    if row is None:
-        sql = (
-            "INSERT INTO conversations (family_key, details, files, digest, heard, name, name_key) VALUES (?, ?, "
-            "?, ?, ?, ?, ?)"
-        )
-        id = connection.execute(sql, [*values, name, name.casefold()]).lastrowid or 0
-    else:
-        connection.execute(
-            "UPDATE conversations SET family_key = ?, details = ?, files = ?, digest = ?, heard = ? WHERE id = ?",
-            [*values, id := row["id"]],
-        )
-        if row["digest"] == digest:
-            return id, "unchanged" if details == json.loads(row["details"]) else "updated"
-    if conversation.utterances:
-        old = documents.load(connection, id)
-        new = replace(old.with_conversation(keep_touched(old.conversation, conversation)), method="", undo_to=None)
-        documents.save(connection, old, new, "import", "read", {"units": len(new.keys)})
-    return id, "updated" if row else "added"
 
 
 class _Shelf:
@@ -123,25 +60,66 @@ def _prepare(conversation: Conversation, corpus: Corpus, reader: Reader, method:
     return replace(conversation, speakers=speakers, details=details | added)
 
 
+def _with_tidy_details(conversations: Sequence[Conversation], reader: Reader) -> list[Conversation]:
+    try:
+        details = tidy_details([each.details for each in conversations])
+    except InputError as error:
+        raise InputError(error.problem, file=reader.details) from error
+    return [replace(each, details=own) for each, own in zip(conversations, details, strict=True)]
+
+
 def add_files(
     database: Database, files: Sequence[Input], reader: Reader, method: str | None, progress: Progress
 ) -> tuple[Counter[str], list[InputError]]:
     """How many were "added", "updated" and "unchanged", and the failures."""
     companions, outcomes = Companions(), Counter[str]()
+    known = sources.find_names(database)
+
+    def store(connection: sqlite3.Connection, conversation: Conversation) -> None:
+        source = conversation.source
+        if source and sharing[source] == 1:
+            conversation = replace(conversation, name=known.get(source.resolve(), conversation.name))
+        recording, labels = companions.find(source, sharing[source])
+        places = {"transcript": source, "recording": recording} if conversation.utterances else {"recording": source}
+        places["tags"] = labels.source if labels else None
+        id, outcome = store_conversation(connection, database.folder, conversation, places)
+        roles = {each.name: each.role for each in conversation.speakers if each.basis == "user"}
+        sources.note_read(connection, database.folder, id, {"roles": roles, "columns": dict(reader.columns or {})})
+        outcomes[outcome] += 1
+
     with database.open_scratch() as file:
-        shelf, gathered = _Shelf(file), companions.gather(files or reader.listed, None)
+        shelf = _Shelf(file)
+        gathered = companions.gather(files or reader.listed, None)
         corpus = replace(reader, speech=_Later()).load(gathered, shelve=shelf.put, progress=progress)
         batch = corpus.batch
-        sharing, waiting = Counter(each.source for each in batch.conversations), shelf.take(batch.conversations)
+        sharing = Counter(each.source for each in batch.conversations)
+        waiting = shelf.take(_with_tidy_details(batch.conversations, reader))
         while lot := list(islice(waiting, _LOT)):  # In lots, so that the app never waits long for its turn.
             ready = [batch.attempt(_prepare, each, corpus, reader, method) for each in lot]
             with database.writing() as connection:
-                for each in filter(None, ready):
-                    recording, labels = companions.find(each.source, sharing[each.source])
-                    tags = labels.source if labels else None
-                    places = {"transcript": each.source, "recording": recording, "tags": tags}
-                    places |= {} if each.utterances else {"transcript": None, "recording": each.source}
-                    outcomes[store_conversation(connection, database.folder, each, places)[1]] += 1
+                for conversation in filter(None, ready):
+                    store(connection, conversation)
             progress("Adding", outcomes.total(), len(batch.conversations))
+    sources.note_unreadable(database, batch.inputs, batch.failures)
     batch.report_failures(bool(outcomes))
     return outcomes, batch.failures
+
+
+def read_again(database: Database, changed: Iterable[sources.Changed], progress: Progress) -> None:
+    """Each file is read as it was the first time. One that no longer can be is listed, and its last words stand."""
+    by_options = defaultdict(list)
+    for each in changed:
+        by_options[each.options].append(each)
+    for options, own in by_options.items():
+        paths = [each.path for each in own]
+        turns = [rttm for path in paths if (rttm := path.with_suffix(".rttm")).is_file()]
+        try:
+            add_files(database, [*dict.fromkeys(paths), *turns], Reader(**json.loads(options)), None, progress)
+        except NotSavedError:
+            raise
+        except InputError as error:
+            failures = [InputError(error.problem, file=path) for path in paths]
+            sources.note_unreadable(database, (), [error] if error.file else failures)
+        with database.writing() as connection:
+            sql = "UPDATE conversations SET stamp = ? WHERE id = ?"
+            connection.executemany(sql, [(each.stamp, each.id) for each in own])

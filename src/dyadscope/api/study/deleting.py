@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from dyadscope.api.study.sources import UNREADABLE
 from dyadscope.conversation import InputError
 from dyadscope.formats.records import to_key
 from dyadscope.store.database import FILE, Database
@@ -64,7 +65,7 @@ def delete(database: Database, *, family: str | None = None, id: int | None = No
         connection.executemany("DELETE FROM conversations WHERE id = ?", ([each] for each in ids))
         # Personae describe all the conversations together.
         connection.execute("UPDATE conversations SET findings = '{}'")
-        connection.execute("DELETE FROM settings WHERE name = 'personae'")
+        connection.execute("DELETE FROM settings WHERE name IN ('personae', ?)", [UNREADABLE])
     database.compact()
     shutil.rmtree(folder / CACHE, ignore_errors=True)
     inside = {path for path in theirs if path.is_relative_to(folder)}

@@ -20,6 +20,7 @@ from dyadscope.api.study import (
     views,
 )
 from dyadscope.api.study.background import Background
+from dyadscope.api.study.details import tidy_details
 from dyadscope.api.study.running import Settings
 from dyadscope.api.study.study import Study
 from dyadscope.api.study.uploads import add_example
@@ -197,7 +198,7 @@ class Desk:
             if details.pop(name, "") != was:
                 raise ConflictError("this detail was changed elsewhere in the meantime, so this change was not made.")
             if tidied := tidy(value):
-                details[name] = tidied
+                details |= tidy_details([{name: tidied}])[0]
             connection.execute(
                 "UPDATE conversations SET details = ?, family_key = ? WHERE id = ?",
                 [to_json(details), to_key(details.get("family", "")), id],
@@ -227,7 +228,12 @@ class Desk:
         visits = following.find_visits(self.database, family)
         caregivers = dict.fromkeys(visit["caregiver"] for visit in visits if "id" in visit)
         examples = {name: following.find_examples(self.database, family, name, goals) for name in caregivers}
-        return {"visits": visits, "goals": asdict(goals) | {"ecbi": following.ECBI_GOAL}, "examples": examples}
+        return {
+            "visits": visits,
+            "disorder": following.find_disorder(visits),
+            "goals": asdict(goals) | {"ecbi": following.ECBI_GOAL},
+            "examples": examples,
+        }
 
     def save_visit(self, family: str, entry: str, values: Mapping[str, Any], saves: int, who: str = "") -> None:
         if not family.strip():

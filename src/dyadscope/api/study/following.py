@@ -1,12 +1,14 @@
 """A family's visits over time: coded play, tallies made live, ECBI totals and homework."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from dyadscope.api.study import analysis
+from dyadscope.api.study.caregivers import join_caregivers
 from dyadscope.conversation import Code, InputError, Utterance
+from dyadscope.conversation.notes import NOTE
 from dyadscope.features.text import to_phrase
 from dyadscope.formats.draft import tidy
 from dyadscope.formats.records import to_key
@@ -65,7 +67,7 @@ def _find_entries(database: Database, family_key: str | None) -> list[dict[str, 
 
 def _choose_date(details: Mapping[str, str]) -> str:
     visit = details.get("visit", "")
-    date = details.get("visit date") or details.get("date")
+    date = details.get("date")
     return date if date and (not visit or to_number(visit) is not None) else visit
 
 
@@ -84,6 +86,7 @@ def _find_coded_play(database: Database, family_key: str | None) -> Iterator[dic
                 "family": details["family"],
                 "date": _choose_date(details),
                 "caregiver": caregiver or sheet["caregiver"],
+                "speaker": sheet["caregiver"],
                 "conversation": name,
                 "id": id,
                 "situation": sheet["situation"],
@@ -94,15 +97,34 @@ def _find_coded_play(database: Database, family_key: str | None) -> Iterator[dic
 
 
 def find_visits(database: Database, family: str | None = None) -> list[dict[str, Any]]:
-    """A row for each caregiver's stretch of play, and for each entry by hand, in order of date."""
+    """A row for each caregiver's stretch of play, and for each entry by hand, by family and date."""
     key = family and to_key(family)
     goals = Goals.from_mapping(database.get_setting("goals", {}))
     rows = list(_find_coded_play(database, key))
     rows += [entry | {"goals": _judge_tally(entry, goals)} for entry in _find_entries(database, key)]
-    with suppress(InputError):  # Dates that can't be read leave the visits in the order that they were added.
-        order = to_order(row["date"] for row in rows if row["date"])
-        rows.sort(key=lambda row: order.get(row["date"], float("inf")))
-    return rows
+    families: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for row in rows:
+        families[to_key(row["family"])].append(row)
+    for own in families.values():
+        by_visit = defaultdict(set)
+        for row in own:
+            by_visit[row.get("id") or row["entry"]].add(row["caregiver"])
+        caregivers = join_caregivers((row["caregiver"] for row in own), by_visit.values())
+        for row in own:
+            row.update(family=own[0]["family"], caregiver=caregivers[row["caregiver"]])
+        if not find_disorder(own):
+            order = to_order(row["date"] for row in own if row["date"])
+            own.sort(key=lambda row: order.get(row["date"], float("inf")))
+    return [row for own in families.values() for row in own]
+
+
+def find_disorder(visits: Iterable[Mapping[str, Any]]) -> str:
+    """Why a family's visits can't be put in order, if they can't."""
+    try:
+        to_order(row["date"] for row in visits if row["date"])
+    except InputError as error:
+        return error.problem
+    return ""
 
 
 def to_table(database: Database) -> Table:
@@ -126,7 +148,7 @@ def find_examples(database: Database, family: str, caregiver: str, goals: Goals)
         with database.reading() as connection:
             document = documents.load(connection, visit["id"])
         sheets = [each for each in analysis.score(document, goals) if isinstance(each, Sheet)]
-        own = [each for each in sheets if each.caregiver == caregiver] or sheets
+        own = [each for each in sheets if each.caregiver == visit["speaker"]]
         units = [
             (said, said.code)
             for sheet in own
@@ -135,7 +157,7 @@ def find_examples(database: Database, family: str, caregiver: str, goals: Goals)
         ]
         for said, code in sorted(units, key=lambda pair: _rank_example(*pair)):
             if code.label in found and len(said.text) < 140:
-                found[code.label].setdefault(to_phrase(said.text), said.text)
+                found[code.label].setdefault(to_phrase(said.text), tidy(NOTE.sub(" ", said.text)))
         if all(len(each) >= _EXAMPLES for each in found.values()):
             break
     return {skill: list(own.values())[:_EXAMPLES] for skill, own in found.items()}

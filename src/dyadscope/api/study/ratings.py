@@ -57,4 +57,6 @@ def to_table(database: Database) -> Table:
         people = {column: own for column, own in json.loads(details).items() if column in _GROUPINGS}
         first = {"conversation": conversation, "child": child, **people, "rater": who, "blind": check is not None}
         records.setdefault((conversation, child, who, check), first)[name] = value
+    if not records:
+        raise InputError("nobody has entered a rating in the app yet. Ratings from --details stay in their own table.")
     return Table.from_records("ratings", list(records.values()))

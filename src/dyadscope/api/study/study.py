@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dyadscope.api.batch import AnyPath, Input
-from dyadscope.api.study import running
+from dyadscope.api.study import running, sources
 from dyadscope.api.study.analysis import METHODS
 from dyadscope.api.study.deleting import Deleted, delete
 from dyadscope.api.study.workers import Crew
@@ -31,7 +31,7 @@ class Added(NamedTuple):
 
 
 class Status(NamedTuple):
-    """`failed` has the reason for each conversation that could not be done."""
+    """`failed` has the reason for each conversation that could not be done, and each file that could not be read."""
 
     done: int
     failed: dict[str, str]
@@ -86,6 +86,10 @@ class Study:
             self.database.set_setting("goals", dict(goals))
         if speech_model:
             self.database.set_setting("speech_model", speech_model)
+        if changed := list(sources.find_changed(self.database)):
+            from dyadscope.api.study.adding import read_again
+
+            read_again(self.database, changed, progress)
         settings = running.Settings.from_study(self.database, str(models) if models else None)
         left = running.find_left(self.database, settings, retry=retry)
         with ExitStack() as stack:
@@ -107,13 +111,15 @@ class Study:
 
     def status(self) -> Status:
         left = set(running.find_left(self.database, running.Settings.from_study(self.database), retry=False))
+        left |= {each.id for each in sources.find_changed(self.database)}
         rows = [
             row
             for row in self.database.query("SELECT id, name, problem FROM conversations ORDER BY name_key")
             if row[0] not in left
         ]
         failed = {name: problem for _, name, problem in rows if problem}
-        return Status(len(rows) - len(failed), failed, len(left))
+        unreadable = {str(path): why for path, why in sources.find_unreadable(self.database).items()}
+        return Status(len(rows) - len(failed), failed | unreadable, len(left))
 
     def export(self) -> Result:
         """Every conversation with its codes and sheets, to write in any format."""

@@ -9,7 +9,8 @@ from importlib.resources import files
 from pathlib import Path, PureWindowsPath
 from typing import Self
 
-from dyadscope.api.study.adding import store_conversation
+from dyadscope.api.study.details import tidy_details
+from dyadscope.api.study.storing import store_conversation
 from dyadscope.conversation import Conversation, InputError
 from dyadscope.formats.draft import tidy
 from dyadscope.formats.paths import TRANSCRIPTS
@@ -41,7 +42,8 @@ def _register(database: Database, path: Path, name: str, details: Mapping[str, s
             sql = "UPDATE conversations SET files = json_patch(files, ?) WHERE id = ?"
             connection.execute(sql, [to_places(database.folder, places), attach])
             return [attach]
-        unsourced = (replace(each, source=None, details={**each.details, **details}) for each in conversations)
+        tidied = tidy_details([{**each.details, **details} for each in conversations])
+        unsourced = (replace(each, source=None, details=own) for each, own in zip(conversations, tidied, strict=True))
         return [store_conversation(connection, database.folder, each, places)[0] for each in unsourced]
 
 

@@ -116,15 +116,13 @@ class Cluster(Pool):
 @contextmanager
 def quiet_dask(settings: dict[str, Any]) -> Iterator[None]:
     """Dask logs a traceback for each thing that is reported here in a sentence."""
-    own = logging.getLogger("distributed")
-    level = own.level
-    own.setLevel(logging.CRITICAL)
-    try:
+    with ExitStack() as stack:
+        for own in map(logging.getLogger, ("distributed", "distributed.client", "tornado", "asyncio")):
+            stack.callback(own.setLevel, own.level)
+            own.setLevel(logging.CRITICAL)
         timeout = {"distributed.comm.timeouts.connect": f"{_CONNECT_SECONDS}s"}
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "10GB", **timeout, **settings}):
             yield
-    finally:
-        own.setLevel(level)
 
 
 @contextmanager

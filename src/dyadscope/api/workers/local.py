@@ -69,3 +69,4 @@ def start_processes(workers: int, threads: int) -> Iterator[Pool]:
         yield pool
     finally:
         pool.executor.shutdown(kill_workers=True)
+        del pool.executor  # Its locks go with it, even if the command then ends at once.

@@ -101,6 +101,7 @@ def start_jobs(jobs: int, options: Mapping[str, str], folder: Path) -> Iterator[
         script = cluster.job_script()
         trial = subprocess.run(["sbatch", "--test-only"], input=script, capture_output=True, text=True, check=False)
         if trial.returncode:
-            raise InputError(f"Slurm refuses the jobs: {' '.join(trial.stderr.split())}. Change that with --slurm.")
+            reason = " ".join(trial.stderr.split())
+            raise InputError(f"Slurm refuses the jobs: {reason}. Check `sinfo`, and the options of --slurm.")
         cluster.scale(jobs=jobs)
         yield Cluster(stack.enter_context(Client(cluster, set_as_default=False)), _Queue(private.name, logs))

@@ -17,7 +17,11 @@ def _key(label: str) -> str:
 
 def _spellings(role: Role, names: dict[str, str]) -> dict[str, str]:
     written = {_key(name) + ending: code for code, name in names.items() for ending in ("", "S")}
-    return {label: label for label in (*LABELS[role], *names)} | written | {"Q": "QU"}
+    return (
+        {label: label for label in (*LABELS[role], *names)}
+        | written
+        | {"Q": "QU", "CRITICISM": "NTA", "CRITICISMS": "NTA"}
+    )
 
 
 _KNOWN = {

@@ -5,7 +5,7 @@ import { store } from "server";
 const ROLES = { parent: "parent", child: "child", therapist: "therapist", client: "client", interviewer: "interviewer", other: "someone else" };
 const SITUATIONS = { clp: "Child-led play (CDI)", plp: "Parent-led play (PDI)", cu: "Clean-up" };
 const METHODS = { "": "By the speakers' roles", dpics: "Play (DPICS)", emotion: "Speech sample", personae: "Therapy" };
-const DETAILS = { family: "Family", caregiver: "Caregiver", visit: "Visit date or number", child: "Child, or twins with the elder first", therapist: "Therapist", client: "Client" };
+const DETAILS = { family: "Family", caregiver: "Caregiver", visit: "Visit date or number", minutes: "Minutes, if it has no times", child: "Child, or twins with the elder first", therapist: "Therapist", client: "Client" };
 const INTAKE = [["clp", 5], ["plp", 15], ["cu", 20]];
 
 export function askWords(unit, edit) {
@@ -72,6 +72,7 @@ export function askDetails(talk) {
       const was = talk.details[name] ?? "";
       if (value !== was) talk.details = await store("set_detail", { id: talk.id, name, value, was });
     }
+    dispatchEvent(new Event("redraw"));
   });
 }
 

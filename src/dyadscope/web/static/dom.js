@@ -48,7 +48,7 @@ export function clock(ms) {
 }
 
 // Shows a dialog. With `submit`, it stays open until that has succeeded, so nothing typed is lost.
-export function ask(title, content, action, submit) {
+export function ask(title, content, action, submit, leave = action ? "Cancel" : "Close") {
   const dialog = $("dialog"), problem = h("p.problem", { role: "alert" });
   const send = async (values) => {
     try {
@@ -58,7 +58,7 @@ export function ask(title, content, action, submit) {
       problem.textContent = error.message;
     }
   };
-  const buttons = h("p.row", {}, action && h("button.main", {}, action), button(action ? "Cancel" : "Close", () => dialog.close()));
+  const buttons = h("p.row", {}, action && h("button.main", {}, action), button(leave, () => dialog.close()));
   fill(dialog, form(send, h("h2", {}, title), content, problem, buttons)).setAttribute("aria-label", title);
   if (!dialog.open) dialog.showModal();
 }

@@ -10,13 +10,13 @@ const FORMATS = {
   boris: "BORIS", datavyu: "Datavyu",
 };
 const TABLES = {
-  emotion: "Table: expressed emotion", personae: "Table: personae", ratings: "Table: people's ratings",
-  visits: "Table: visits", details: "Table: details", history: "Table: every code ever given",
+  visits: "Table: each family's progress", emotion: "Table: expressed emotion", personae: "Table: personae", ratings: "Table: people's ratings",
+  details: "Table: details", history: "Table: every code ever given",
 };
 const MOST_ROWS = 200;
 
 export function askExport(id) {
-  const formats = select(id ? FORMATS : { ...FORMATS, ...TABLES }, "xlsx", { name: "kind" });
+  const formats = select(id ? FORMATS : { xlsx: FORMATS.xlsx, ...TABLES, ...FORMATS }, "xlsx", { name: "kind" });
   ask(id ? "Export this conversation" : "Export the study", field("Format", formats), "Download", ({ kind }) => download(kind, id && { id }));
 }
 

@@ -63,10 +63,11 @@ function askVisit(name, visit, caregivers) {
     h("p.row", {}, button("Start five minutes", start), time, field("Minutes", input("minutes", { step: "any", value: visit.minutes ?? 5 }))),
     h("div.grid", {}, tallies),
     h("p.row", {}, h("span.small", {}, "Each tap is saved at once."), button("Remove this visit", () => keep({}).then(() => $("dialog").close())))),
-  "Save", () => keep());
+  "Save", () => keep(), "Close");
   $("dialog").addEventListener("close", () => (clearInterval(ticking), dispatchEvent(new Event("redraw"))), { once: true });
 }
 
+const toDisorder = (why) => why && h("p.banner", {}, `The visits can't be put in order, so they are not charted: ${why} Change that under each conversation's Details.`);
 const findCaregivers = (visits) => [...new Set(visits.filter((visit) => visit.LP != null || visit.id).map((visit) => visit.caregiver))];
 
 export async function families() {
@@ -84,7 +85,7 @@ export async function families() {
 }
 
 export async function family(name) {
-  const { visits, goals } = await call("follow", { family: name }), caregivers = findCaregivers(visits);
+  const { visits, goals, disorder } = await call("follow", { family: name }), caregivers = findCaregivers(visits);
   const toRow = (visit) => [
     visit.date, visit.caregiver,
     visit.id ? h("a", { href: `#/review/${visit.id}` }, visit.conversation) : button("Entered by hand", () => askVisit(name, visit, caregivers), ".link"),
@@ -98,7 +99,8 @@ export async function family(name) {
     content: [
       h("div.row", {}, h("h1", {}, /^fam/i.test(name) ? name : `Family ${name}`), button("Add a visit or tally live", () => askVisit(name, {}, caregivers), ".main"),
         visits.length > 0 && button("Delete this family", () => askDelete(`the family ${name}`, { family: name }, "#/families"))),
-      caregivers.map((caregiver) => {
+      toDisorder(disorder),
+      !disorder && caregivers.map((caregiver) => {
         const own = findComparable(visits, caregiver), led = visits.filter((visit) => visit.caregiver === caregiver && visit.commands);
         return [
           h("div.row", {}, h("h2", {}, caregiver || "Caregiver"), own.length > 0 && h("a", { href: link("handout", name, caregiver) }, "Handout to print")),
@@ -116,7 +118,7 @@ export async function family(name) {
 }
 
 export async function handout(name, caregiver) {
-  const { visits, goals, examples } = await call("follow", { family: name });
+  const { visits, goals, examples, disorder } = await call("follow", { family: name });
   const own = findComparable(visits, caregiver);
   const reached = (code) => toRate(own.at(-1), code) / (goals[code.toLowerCase()] || 1);
   const next = Object.keys(SKILLS).sort((one, two) => reached(one) - reached(two))[0];
@@ -126,6 +128,7 @@ export async function handout(name, caregiver) {
     title: "Handout",
     content: [
       h("p.row.screen", {}, button("Print", () => print(), ".main"), h("a", { href: link("family", name) }, "Back"), h("span.small", {}, "Read the examples before you hand this over.")),
+      toDisorder(disorder),
       h("h1", {}, "Your special play time"),
       h("p", {}, `${caregiver}${own.at(-1).date ? `, ${toPoints(own.slice(-1), () => 0)[0].label}` : ""}. The charts show how often you used each skill in five minutes.`),
       toSkillCharts(own, goals),

@@ -2,6 +2,7 @@ import pytest
 
 from dyadscope import InputError
 from dyadscope.api.corpus import Reader
+from dyadscope.formats.details import read_details
 from dyadscope.formats.excel import to_excel
 from dyadscope.formats.visits import to_order
 
@@ -61,3 +62,20 @@ def test_visits_are_put_in_order(visits):
 def test_unclear_visits_are_named(visits, message):
     with pytest.raises(InputError, match=message):
         to_order(visits)
+
+
+@pytest.mark.parametrize("table", ["conversation,client\n{0}/session{1},{0}\n", "Client ID,Session\n{0},{1}\n"])
+def test_a_row_joins_only_the_file_in_its_own_folder(write, tmp_path, table):
+    for name in ("CL01/session1", "CL02/session1", "CL02/session2"):
+        write("Therapist: How was it?\nClient: Fine.\n", f"in/{name}.txt")
+    header, row = table.splitlines()
+    rows = [row.format(client, number) for client, number in (("cl01", 1), ("cl02", 1), ("cl02", 2), ("cl01", 2))]
+    corpus = Reader(write("\n".join([header, *rows]), "details.csv")).read([tmp_path / "in"])
+    assert [each.details["client"] for each in corpus.conversations] == ["cl01", "cl02", "cl02"]
+    assert "1 row(s) of details.csv match no conversation" in corpus.notes[0]
+
+
+def test_a_lost_decimal_point_is_refused(write):
+    rows = "".join(f"{number},{rating}\n" for number, rating in enumerate([5.5, 6, 4, 7, 55, 5, 6, 4.5, 6, 5]))
+    with pytest.raises(InputError, match="line 6: the wai 55 is far above"):
+        read_details(write(f"conversation,wai\n{rows}", "ratings.csv")).check_scale("wai")

@@ -141,3 +141,9 @@ def test_a_cast_with_ages_and_accents_is_not_speech(read):
     cast = "Client: Érik Muñoz (4 y)\nDate: 2026-03-04\nParent: Inés de Muñoz\n"
     conversation = read(f"{cast}Mamá: You built it.\nÉrik: Look.\nErik: A tower.\nTotal: 3\n")
     assert [speaker.name for speaker in conversation.speakers] == ["Mamá", "Érik"]
+
+
+def test_abbreviations_with_a_stop_are_labels_but_short_replies_are_not(read):
+    talk = read("Th. How was the week?\nPt. Long.\nTh. Go on.\nPt. No. I'd rather not.\n")
+    assert [(each.name, each.role) for each in talk.speakers] == [("Th", "therapist"), ("Pt", "client")]
+    assert [said.text for said in read("Yes. It was.\nNo. Not then.\n").utterances] == ["Yes. It was.", "No. Not then."]

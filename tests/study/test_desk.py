@@ -88,7 +88,9 @@ def test_an_intake_has_three_sheets(study, write, editing):
 
 def test_every_format_is_exported(study, write, editing):
     desk = to_pdi(study, write, editing, [(5, "Mom", "=Nice job!")]).desk
-    for kind in (*SUFFIXES, *TABLES):
+    with pytest.raises(InputError, match="nobody has entered a rating"):
+        desk.export("ratings", None)
+    for kind in {*SUFFIXES, *TABLES} - {"ratings"}:
         name, content = desk.export(kind, None)
         assert zipfile.ZipFile(io.BytesIO(content)).namelist() if name.endswith(".zip") else content
 

@@ -25,6 +25,13 @@ AnyPath = str | PathLike[str]
 Input = AnyPath | Conversation | Result | Iterable[AnyPath | Conversation]
 T = TypeVar("T")
 
+_ROUTINE, _ROUTINE_SHOWN = ("Skipped as a title", "Skipped as a detail"), 3
+
+
+def check_table(given: object) -> None:
+    if not isinstance(given, str | PathLike | None):
+        raise InputError("the details or ratings must be a file. Save a DataFrame with .to_csv(), and give that.")
+
 
 def to_roles(given: Mapping[str, str] | None) -> dict[str, Role]:
     """The user's choice of roles, by name in lower case."""
@@ -52,6 +59,7 @@ class Batch:
     conversations: list[Conversation] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     _said: int = 0
+    _routine: Counter[str] = field(default_factory=Counter)
 
     def attempt(self, work: Callable[..., T], *arguments: object) -> T | None:
         try:
@@ -150,14 +158,21 @@ class Batch:
         self.report_failures(bool(done))
         return done
 
+    def report_notices(self, conversation: Conversation) -> None:
+        """A title is skipped in file after file. That is said of the first few, so that it buries nothing."""
+        for notice in conversation.notices:
+            if notice.text.startswith(_ROUTINE):
+                self._routine[notice.text] += 1
+            if self._routine[notice.text] <= _ROUTINE_SHOWN:
+                logger.warning("%s: %s.", conversation.name, notice)
+
     def report_failures(self, any_done: bool) -> None:
+        for text, times in self._routine.items():
+            if times > _ROUTINE_SHOWN:
+                logger.warning("%d more conversation(s): %s.", times - _ROUTINE_SHOWN, text)
+        self._routine.clear()
         for error in self.failures[self._said : None if any_done else -1]:
             logger.error("%s", error)
         self._said = len(self.failures)
         if not any_done:
             raise self.failures[-1] if self.failures else InputError("no file was given.")
-
-
-def report_notices(conversation: Conversation) -> None:
-    for notice in conversation.notices:
-        logger.warning("%s: %s.", conversation.name, notice)

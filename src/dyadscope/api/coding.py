@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
+from dyadscope.api.batch import AnyPath, Batch, Input, to_roles
 from dyadscope.api.coders import check_roles, list_speakers, load_coder
 from dyadscope.api.hearing import Speech
 from dyadscope.api.result import Result
@@ -125,13 +125,13 @@ def code(
         if predictor is None:
             conversation = label(assign_roles(conversation, to_roles(card.speakers) | chosen, swap=swap))
             check_roles(conversation, card)
-            report_notices(conversation)
+            batch.report_notices(conversation)
             return conversation, []
         conversation = check_given(find_dyad(conversation, chosen, swap, predictor.coder))
         conversation = cut_units(conversation, predictor, given=units == "given")
         conversation = find_responses(code_units(conversation, predictor))
         sheets = to_sheets(conversation, *scoring)
-        report_notices(conversation)
+        batch.report_notices(conversation)
         if classes == 8:
             conversation = _to_eight_classes(conversation)
         return conversation, sheets

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
+from dyadscope.api.batch import AnyPath, Batch, Input, to_roles
 from dyadscope.api.result import Result
 from dyadscope.conversation import Conversation
 from dyadscope.conversation.labels import name_roles
@@ -28,7 +28,7 @@ def convert(
     batch.check_speakers(chosen)
 
     def work(conversation: Conversation) -> Conversation:
-        report_notices(conversation)
+        batch.report_notices(conversation)
         return replace(conversation, speakers=name_roles(conversation.speakers, chosen))
 
     conversations = tuple(batch.run(work))

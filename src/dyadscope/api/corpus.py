@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
+from dyadscope.api.batch import AnyPath, Batch, Input, check_table, to_roles
 from dyadscope.api.hearing import Speech
 from dyadscope.conversation import Conversation, InputError, Role
 from dyadscope.formats.details import join_details, read_details, to_path
@@ -73,6 +73,7 @@ class Reader:
 
     @cached_property
     def table(self) -> Records | None:
+        check_table(self.details)
         return read_details(Path(self.details).expanduser()) if self.details else None
 
     @property
@@ -97,7 +98,11 @@ class Reader:
             batch.conversations, corpus.rows, unmatched = join_details(batch.conversations, table)
             if not corpus.rows:
                 found = list_some([each.name for each in batch.conversations], 5)
-                raise InputError(f"none of its rows names a conversation that was read: {found}.", file=table.path)
+                raise InputError(
+                    f"none of its rows names a conversation that was read: {found}. "
+                    'Give each row one of those names in a column "conversation", or its path in a column "file".',
+                    file=table.path,
+                )
             names = [
                 f"{row.cells.get('conversation') or row.cells.get('file', '')} (line {row.line})" for row in unmatched
             ]
@@ -113,7 +118,7 @@ class Reader:
 
         def assign(conversation: Conversation) -> Conversation:
             conversation = assign_roles(read_speaker_tags(conversation), chosen)
-            report_notices(conversation)
+            corpus.batch.report_notices(conversation)
             return conversation
 
         corpus.conversations = corpus.batch.run(assign)

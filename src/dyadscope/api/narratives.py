@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dyadscope.api.batch import AnyPath, Input
-from dyadscope.api.corpus import Corpus, Reader
+from dyadscope.api.corpus import Corpus, Reader, list_some
 from dyadscope.api.hearing import Speech
 from dyadscope.api.model_folder import check_folder, save_model, to_name
 from dyadscope.api.plan import Plan
@@ -180,6 +180,8 @@ def personae(
         learned, saved = _load(model)
         selection = Selection((all_speech or learned.all_speech) and not by_story, by_story, learned.possessions)
     corpus = Reader(details, roles, columns, speech).read(files)
+    if nameless := [each.name for each in corpus.conversations if not any(one.name for one in each.speakers)]:
+        corpus.note(f"No speaker is named in these, so each was taken as one person's talk: {list_some(nameless)}.")
     corpus.conversations = list(map(_name_lone_speaker, corpus.conversations))
     parses, casts = find_personae(corpus, selection, plan, saved=saved, chains=chains, grid=grid)
     if folder:

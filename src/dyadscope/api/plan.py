@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from dyadscope.api.batch import AnyPath
+from dyadscope.api.batch import AnyPath, check_table
 from dyadscope.conversation import InputError
 from dyadscope.features.cache import Cache
 from dyadscope.learning.search import Mapper
@@ -71,6 +71,8 @@ class Plan:
             object.__setattr__(self, name, tuple(dict.fromkeys(spelled)))
 
     def choose_table(self, details: AnyPath | None, ratings: AnyPath | None) -> AnyPath | None:
+        check_table(details)
+        check_table(ratings)
         if ratings and details:
             raise InputError("give one table. The one for --ratings can hold the details too.")
         if self.target and not (ratings or details):

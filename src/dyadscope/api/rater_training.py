@@ -73,6 +73,8 @@ def _to_findings(rated: Rated, comparison: Comparison, name: str) -> tuple[list[
             interval = {"low": found[f"{measure}_low"], "high": found[f"{measure}_high"]}
             records.append({"metric": measure, "value": found[measure], **interval, **sizes})
         summary += [line for section in sections for line in section.summary]
+        if found["icc"] < 0 and len(comparison.splits) > 1:
+            summary.append(scores.NO_SIGNAL)
         parts += [part for section in sections for part in section.parts]
     return summary, Table.from_records("scores", records), parts
 

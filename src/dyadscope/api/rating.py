@@ -21,6 +21,7 @@ from dyadscope.report.document import Report, Table
 from dyadscope.speech.progress import Progress, quiet
 
 _SHOWN_TURNS = 3
+_LEAST_EFFECT = 0.001
 
 
 class SavedRater(NamedTuple):
@@ -53,8 +54,8 @@ def _to_estimate(rater: Rater, value: Any) -> Any:
 
 def _choose_strongest(moves: Sequence[tuple[float, Utterance]]) -> list[tuple[float, Utterance]]:
     """`moves` are in falling order."""
-    raising = [(move, said) for move, said in moves[:_SHOWN_TURNS] if move > 0]
-    lowering = [(move, said) for move, said in moves[::-1][:_SHOWN_TURNS] if move < 0]
+    raising = [(move, said) for move, said in moves[:_SHOWN_TURNS] if move >= _LEAST_EFFECT]
+    lowering = [(move, said) for move, said in moves[::-1][:_SHOWN_TURNS] if move <= -_LEAST_EFFECT]
     return raising + lowering
 
 
@@ -105,7 +106,8 @@ def rate(
         moves = subjects.explain(i, settings, rater.linear) if rater.ends else []
         if moves:
             moves.sort(key=lambda move: -move[0])
-            records[case] |= {"raised_most_by": moves[0][1].text, "lowered_most_by": moves[-1][1].text}
+            for column, (move, said), sign in (("raised_most_by", moves[0], 1), ("lowered_most_by", moves[-1], -1)):
+                records[case][column] = said.text if sign * move >= _LEAST_EFFECT else None
             turns += [
                 (names[case], said.line, said.speaker, said.text, move) for move, said in _choose_strongest(moves)
             ]
@@ -120,5 +122,6 @@ def rate(
     header = ("Case", target, "Confidence" if rater.classes else f"{COVERAGE:.0%} interval")
     parts = [Table("estimates", "Estimates", header, rows, brief=True), _to_turn_table(turns, brief=len(names) <= 3)]
     learned = f"The rater learned from {card.trained_on}. On held-out cases: {card.scores.get('summary', '')}"
+    seen = card.warn_if_seen(every.conversations)
     table = Table.from_records("ratings", records)
-    return corpus.to_report(f"{target}, by {card.name}", [learned, *corpus.notes], table, parts)
+    return corpus.to_report(f"{target}, by {card.name}", [learned, *seen, *corpus.notes], table, parts)

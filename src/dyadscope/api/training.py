@@ -25,7 +25,7 @@ from dyadscope.report.document import Part, Report, Table, Text
 from dyadscope.speech.progress import Progress, quiet
 
 SHIPPED = ("shipped model", "")
-TRAINED = ("Your model", "")
+TRAINED = ("your model", "")
 DEFAULT_TRAINING = ("dyadscope train", "")
 
 

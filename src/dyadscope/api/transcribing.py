@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from dyadscope.api.batch import AnyPath, Batch, Input, report_notices, to_roles
+from dyadscope.api.batch import AnyPath, Batch, Input, to_roles
 from dyadscope.api.hearing import Speech
 from dyadscope.api.result import Result
 from dyadscope.conversation import Conversation
@@ -37,7 +37,7 @@ def transcribe(
 
     def work(conversation: Conversation) -> Conversation:
         conversation = assign_roles(conversation, chosen, swap=swap)
-        report_notices(conversation)
+        batch.report_notices(conversation)
         return conversation
 
     return Result(tuple(batch.run(work)), failures=tuple(batch.failures), inputs=tuple(batch.inputs))

@@ -20,7 +20,8 @@ class _Display:
         if step != self.step or share < self.share:
             self.step, self.started = step, now
         self.share = share
-        left = f", about {to_clock(1000 * (now - self.started) * (1 - share) / share)} left" if share >= 0.02 else ""
+        spent = now - self.started
+        left = f", about {to_clock(1000 * spent * (1 - share) / share)} left" if share >= 0.02 and spent > 1 else ""
         if sys.stderr.isatty():
             self.clear()
             if share < 1:

@@ -13,9 +13,9 @@ _WORDS = {
     "grandfather grandpa granddad grandad grampa grf grandparent aunt auntie aunty uncle caregiver carer "
     "caretaker cg guardian nanny",
     Role.CHILD: "child chi kid son daughter boy girl toddler baby grandson granddaughter",
-    Role.THERAPIST: "therapist thr coach clinician counselor counsellor psychologist dr doctor trainer",
+    Role.THERAPIST: "therapist th ther thr coach clinician counselor counsellor psychologist dr doctor trainer",
     Role.INTERVIEWER: "interviewer int",
-    Role.CLIENT: "client patient",
+    Role.CLIENT: "client cl patient pt",
     Role.OTHER: "other observer obs investigator inv experimenter exp examiner researcher coder assistant ra "
     "narrator interpreter unknown",
 }

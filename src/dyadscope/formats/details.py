@@ -10,6 +10,8 @@ from dyadscope.conversation import Conversation, InputError
 from dyadscope.formats.reading import to_stem
 from dyadscope.formats.records import Record, Records, read_records, to_key
 
+_DEEPEST = 6
+
 
 class Joined(NamedTuple):
     """The conversations with their details, each one's rows by its name, and the rows that match none."""
@@ -46,24 +48,52 @@ def _find_agreed(name: str, records: Sequence[Record]) -> dict[str, str]:
     return {column: value for column, value in cells if len(values[column]) == 1}
 
 
+def _to_place(name: str) -> tuple[str, ...]:
+    return tuple(map(to_key, PurePosixPath(name).parts))
+
+
+class _Names:
+    """Finds conversations by a name that may leave out folders, or keep its file's suffix."""
+
+    def __init__(self, conversations: Sequence[Conversation]) -> None:
+        self.exact: dict[str, list[int]] = defaultdict(list)
+        self.endings: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for i, each in enumerate(conversations):
+            self.exact[each.name.casefold()].append(i)
+            own = _to_place(each.name)
+            folders = _to_place(each.source.resolve().parent.as_posix()) if each.source else ()
+            places = own, (*folders[-_DEEPEST:], *own[-1:])
+            for ending in {place[start:] for place in places for start in range(len(place))}:
+                self.endings[ending].append(i)
+
+    def find(self, name: str, record: Record) -> list[int]:
+        """The folders in a name must be the file's own. So may be a row's client or family: CL01/session2."""
+        if not (place := _to_place(name)):
+            return []
+        lasts = place[-1], to_key(to_stem(Path(place[-1]))) if Path(place[-1]).name else ""
+        owners = [to_key(record.cells[column]) for column in ("client", "family") if column in record.cells]
+        numbered = [f"{word}{gap}{lasts[0]}" for word in ("session", "visit") for gap in ("", " ", "_", "-")]
+        owned = [(owner, last) for owner in owners for last in (*lasts, *numbered)] if len(place) == 1 else []
+        plain = [(*place[:-1], last) for last in lasts]
+        candidates = [*map(self.endings.get, owned), self.exact.get(name.casefold()), *map(self.endings.get, plain)]
+        return next(filter(None, candidates), [])
+
+
 def join_details(conversations: Sequence[Conversation], details: Records) -> Joined:
-    """A row is matched by its file, or else by name. A name may leave out its folder, or keep its file's suffix."""
-    by_file, by_base, by_name, by_stem = (defaultdict[object, list[int]](list) for _ in range(4))
+    """A row is matched by its file, or else by name."""
+    by_file, by_base = (defaultdict[object, list[int]](list) for _ in range(2))
+    by_name = _Names(conversations)
     for i, conversation in enumerate(conversations):
         by_file[conversation.source and conversation.source.resolve()].append(i)
         if conversation.source:
             by_base[conversation.source.resolve().parent, to_stem(conversation.source)].append(i)
-        by_name[conversation.name.casefold()].append(i)
-        by_stem[to_key(PurePosixPath(conversation.name).name)].append(i)
     rows, unmatched = defaultdict(list), []
     for record in details.rows:
         path, name = to_path(record), record.cells.get("conversation", "").replace("\\", "/")
         # A row may name the recording, where its transcript was read.
         found = by_file[path.resolve()] or by_base[path.resolve().parent, path.stem] if path else []
         if name and len(found) != 1:
-            stem = to_key(to_stem(Path(name))) if Path(name).name else ""
-            named = by_name[name.casefold()] or by_stem[to_key(name)] or by_stem[stem]
-            found = [i for i in named if i in found or not found]
+            found = [i for i in by_name.find(name, record) if i in found or not found]
             if len(found) > 1:
                 choices = " or ".join(conversations[i].name for i in found[:3])
                 raise record.error(f'"{name}" could be {choices}. Write the one that is meant.')

@@ -20,6 +20,7 @@ from dyadscope.formats.table_header import SEARCHED_ROWS, Header, to_words
 _BLANKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "."})
 _HIGH_CODES = {9, 77, 88, 98, 99, 777, 888, 998, 999, 9999}
 _MISSING_CODES = {-7, -8, *_HIGH_CODES, *(-code for code in _HIGH_CODES)}
+_ENOUGH_TO_JUDGE = 10
 _ALIASES = {
     "conversation": ("recording", "record", "transcript", "session", "sample", "id"),
     "file": ("filename", "file name", "path"),
@@ -96,6 +97,10 @@ class Records:
                 raise row.error(
                     f"the {column} {number:g} is far from all the others, like a code for missing. Clear it."
                 )
+        if not scale and len(numbers) >= _ENOUGH_TO_JUDGE:
+            (least, _), *_, (second, _), (most, row) = sorted(numbers, key=lambda pair: pair[0])
+            if least > 0 and most > max(4 * second, 10):
+                raise row.error(f"the {column} {most:g} is far above all the others, which reach {second:g}. Check it.")
 
     def find_column(self, name: str, option: str) -> str:
         if column := find_name(name, self.columns):

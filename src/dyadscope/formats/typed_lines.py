@@ -20,6 +20,7 @@ _NUMBERING = re.compile(r"\d{1,6}[.)]? (?=\D)")
 _OTHER_SEPARATOR = re.compile(
     rf"\s{{0,20}}(?:{_STAMP}\s{{1,20}})?(?P<name>[^\W\d_][^\t:?!]{{0,39}}?)(?: {{0,20}}\t| [-–—] )(?! *\d+:\d)"
 )
+_ABBREVIATED = re.compile(r"\s{0,20}(?!Dr\.)(?P<name>[A-Z][A-Za-z]{0,3})\.\s+(?=\S)")
 _DETAILS = frozenset(
     "date,time,title,location,place,setting,session,visit,week,note,notes,comment,comments,transcriber,"
     "transcribed by,transcript,transcription,age,child age,child's age,dob,family,id,family id,participant id,"
@@ -86,9 +87,16 @@ def _parse(number: int, raw: str) -> Line:
     return line
 
 
+def _match_separated(raw: str) -> re.Match[str] | None:
+    short = _ABBREVIATED.match(raw)
+    if short and (len(short["name"]) == 1 or role_from_label(short["name"])):
+        return short
+    return _OTHER_SEPARATOR.match(raw)
+
+
 def _find_separated_labels(lines: Sequence[Line], raws: Sequence[str]) -> bool:
-    """Take "Mom - words" and "Mom<tab>words" for labels, if most lines are like that."""
-    matches = [None if line.heading else _OTHER_SEPARATOR.match(raw) for line, raw in zip(lines, raws, strict=True)]
+    """Take "Mom - words", "Mom<tab>words" and "Pt. words" for labels, if most lines are like that."""
+    matches = [None if line.heading else _match_separated(raw) for line, raw in zip(lines, raws, strict=True)]
     separated = sum(map(bool, matches))
     if 2 * separated < len(lines) or separated <= sum(bool(line.label) for line in lines):
         return False
@@ -154,7 +162,7 @@ def _drop_notes(lines: Iterable[Line], draft: Draft) -> Iterator[Line]:
         bare = line.start_ms is None and not (line.label and line.text)
         if finished and bare and _NOTES_HEADING.fullmatch(line.whole[:80]):
             in_notes = True
-        elif line.label or line.start_ms is not None or _OTHER_SEPARATOR.match(line.whole):
+        elif line.label or line.start_ms is not None or _match_separated(line.whole):
             in_notes = False
         if in_notes:
             draft.notice("Skipped as notes, not speech", line.number)

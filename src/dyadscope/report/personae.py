@@ -21,6 +21,8 @@ _STABLE = 0.5
 
 def summarise(cast: Cast) -> str:
     found = f"The {cast.role}: {len(cast.personae):,} characters fall into {len(set(cast.personae.values()))} personae."
+    if blank := len(cast.characters) - len(cast.personae):
+        found += f" Too little is said of {blank:,} more."
     stability = cast.to_stability()
     if np.isnan(stability):
         return found

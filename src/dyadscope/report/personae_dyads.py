@@ -92,7 +92,6 @@ def _to_repertoires(conversations: Sequence[Conversation], found: Numbers, seed:
         return
 
     def draw(axes: Axes) -> None:
-
         clients, _, used, usual, low, high = np.array([row[1:] for row in rows], float).T
         ticks = np.unique(clients)
         clients += np.linspace(-0.08, 0.08, len(rows)) * (len(rows) > 1)
@@ -103,6 +102,7 @@ def _to_repertoires(conversations: Sequence[Conversation], found: Numbers, seed:
         axes.plot(clients, used, "o", color=plots.BLUE, label="Found")
         axes.set(xlabel="Clients", ylabel="Personae in their own and their clients' characters", ylim=(0, None))
         axes.set(xticks=ticks[:: len(ticks) // 12 + 1], xlim=(ticks[0] - 0.6, ticks[-1] + 0.6))
+        axes.locator_params(axis="y", integer=True)
         axes.legend()
 
     note = "More clients give more personae even with random labels, so only a point outside its bar says anything."

@@ -27,6 +27,10 @@ MEASURES = {
     "spearman": "Spearman",
 }
 _LIBRARIES = ("numpy", "scipy", "onnxruntime", "xgboost", "gensim", "spacy", "torch", "transformers", "opensmile")
+NO_SIGNAL = (
+    "A negative correlation here means no signal, and not the opposite effect: a group with high ratings is predicted "
+    "from the other, lower ones."
+)
 _FEW_GROUPS = 8
 
 
@@ -73,16 +77,19 @@ def summarise(comparison: Comparison, predictions: Predictions | None = None) ->
         return f"Nothing beats {trivial}, which has {describe_score(comparison, base)} on {grouping}."
     score = comparison.find(chosen)
     figures = f"{describe_score(comparison, score)} against {floor:.3f}, on {grouping}"
-    if comparison.groups.size < _FEW_GROUPS:
-        return f"There are too few groups to tell whether {chosen.name} beats {trivial}: {figures}."
-    p = comparison.test(chosen, base.predictions) if predictions else base.p or 1.0
     better = (score.values[comparison.task.scale.main] > floor) == isinstance(comparison.task.scale, Classes)
+    if comparison.groups.size < _FEW_GROUPS:
+        if better:
+            return f"There are too few groups to be sure that {chosen.name} beats {trivial}: {figures}."
+        return f"There is no sign that {chosen.name} beats {trivial}: {figures}."
+    p = comparison.test(chosen, base.predictions) if predictions else base.p or 1.0
+    name = chosen.name[0].upper() + chosen.name[1:] if chosen.name.startswith(("the ", "your ")) else chosen.name
     if better and p < 0.05:
-        return f"{chosen.name} beats {trivial}: {figures}."
+        return f"{name} beats {trivial}: {figures}."
     if predictions and p < 0.05:
-        return f"{chosen.name} does worse than {trivial}: {figures} (p {to_p(p)})."
+        return f"{name} does worse than {trivial}: {figures} (p {to_p(p)})."
     if predictions:
-        return f"{chosen.name} does not clearly beat {trivial}: {figures} (p {to_p(p)})."
+        return f"{name} does not clearly beat {trivial}: {figures} (p {to_p(p)})."
     return f"Nothing clearly beats {trivial}. The best is {chosen.name}: {figures} (p {to_p(p)})."
 
 
@@ -102,6 +109,8 @@ def to_tables(comparison: Comparison, name: str, title: str) -> Iterator[Table]:
     )
     about_sd = " ± is the SD over folds." if folded else ""
     note = f"{describe_grouping(comparison)}.{about_sd} The best row has no p."
+    if folded and second == "spearman" and any(each.values[second] < 0 for each in comparison.scores):
+        note += f" {NO_SIGNAL}"
     header = ("Method", MEASURES[second], MEASURES[main], "95% interval", "p against best")
     yield Table(f"{name}-main", title, header, rows, note, brief=True)
     shown = [measure for measure in MEASURES if measure in comparison.scores[0].values]

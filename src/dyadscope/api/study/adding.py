@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from dyadscope.api.batch import Input, report_notices, to_roles
+from dyadscope.api.batch import Input, to_roles
 from dyadscope.api.corpus import Corpus, Reader
 from dyadscope.api.hearing import Speech
 from dyadscope.api.interviews import Companions
@@ -55,7 +55,8 @@ def _prepare(conversation: Conversation, corpus: Corpus, reader: Reader, method:
     children = dict.fromkeys(filter(None, (row.cells.get("child") for row in corpus.rows.get(conversation.name, ()))))
     added = {name: value for name, value in (("child", ", ".join(children)), ("method", method)) if value}
     details = {name: value for name, value in conversation.details.items() if name not in ("conversation", "file")}
-    report_notices(conversation := read_speaker_tags(conversation))
+    conversation = read_speaker_tags(conversation)
+    corpus.batch.report_notices(conversation)
     speakers = name_roles(conversation.speakers, to_roles(reader.roles))
     return replace(conversation, speakers=speakers, details=details | added)
 

@@ -25,7 +25,7 @@ from dyadscope.store.database import Database
 from dyadscope.store.documents import Document
 from dyadscope.store.files import find_file
 
-_CHARACTER = ("speaker", "character", "persona", "probability")
+_CHARACTER = ("speaker", "character", "persona", "probability", "role")
 
 
 def load_all(database: Database, ids: Sequence[int] | None = None, method: str | None = None) -> Iterator[Document]:

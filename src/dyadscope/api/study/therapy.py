@@ -32,6 +32,7 @@ def _describe_characters(
         units = parses[character.conversation].utterances[character.sentences].tolist()
         described = {
             "speaker": character.speaker,
+            "role": character.role,
             "character": character.name,
             "persona": label,
             "probability": label and round(float(cast.shares[place].max()), 3),

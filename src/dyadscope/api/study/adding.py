@@ -65,7 +65,7 @@ def _with_tidy_details(conversations: Sequence[Conversation], reader: Reader) ->
     try:
         details = tidy_details([each.details for each in conversations])
     except InputError as error:
-        raise InputError(error.problem, file=reader.details) from error
+        raise InputError(error.problem, file=reader.table.path if reader.table else None) from error
     return [replace(each, details=own) for each, own in zip(conversations, details, strict=True)]
 
 

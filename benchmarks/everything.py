@@ -77,9 +77,9 @@ class App:
         self.add(path)
         self.call("draw", coder="Second", percent=100)
         for check in (each["id"] for each in self.call("list_checks")):
-            for unit in self.call("open_blind", check=check)["units"]:
-                if unit["speaker"] == "parent":
-                    self.call("code_blind", check=check, key=unit["key"], label="TA")
+            units = self.call("open_blind", check=check)["units"]
+            for unit in [unit for unit in units if unit["speaker"] == "parent"][:10]:
+                self.call("code_blind", check=check, key=unit["key"], label="TA")
             self.call("finish_blind", check=check)
 
 

@@ -18,7 +18,7 @@ def edit_card(model, **changes):
 
 def test_the_shipped_model_is_small_and_only_data():
     files = {path.name: path.stat().st_size for path in DEFAULT_MODEL.iterdir()}
-    assert files.keys() == {"card.json", "encoder.onnx", "head.onnx", "tokenizer.json"}
+    assert files.keys() == {"anchors.csv", "card.json", "encoder.onnx", "head.onnx", "tokenizer.json"}
     assert sum(files.values()) < 40_000_000
 
 
@@ -33,7 +33,7 @@ def test_a_model_folder_signs_its_codes(model, example):
         (lambda model: (model / "card.json").unlink(), "not a dyadscope model"),
         (lambda model: (model / "encoder.onnx").write_bytes(b"junk"), "damaged"),
         (lambda model: edit_card(model, format=99), "newer dyadscope"),
-        (lambda model: edit_card(model, labels={"parent": ["A", "B"]}), "not give DPICS codes"),
+        (lambda model: edit_card(model, kind="rater"), "gives no codes"),
     ],
 )
 def test_a_bad_model_gets_a_message(model, example, damage, message):

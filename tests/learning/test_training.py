@@ -56,7 +56,10 @@ def test_no_long_line_of_the_evaluation_data_is_trained_on(shared):
             for file in [path, *path.rglob("*")]
             if file.suffix == ".csv" and "ratings" not in file.stem
         ]
-        phrases = (to_phrase(said.text) for each in dyadscope.convert(paths).conversations for said in each.utterances)
+        # An interviewer's prompts are an interview's stock questions, and have no codes.
+        conversations = (each for path in paths for each in dyadscope.convert(path).conversations)
+        spoken = (said for each in conversations for said in each.utterances if said.speaker != "interviewer")
+        phrases = (to_phrase(said.text) for said in spoken)
         return {phrase for phrase in phrases if len(phrase) >= 8 and phrase[:3] != ("one", "two", "three")}
 
     evaluation = long_lines(

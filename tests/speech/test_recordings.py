@@ -118,7 +118,7 @@ def test_code_takes_a_recording_and_a_swap_reuses_its_transcript(shared, command
 
 def test_fetched_models_work_with_no_network(shared, command, tmp_path):
     fetched = command("fetch", "--out", "models", "--model", "tiny.en")
-    assert fetched.stderr.count("Downloading the model") == 3
+    assert fetched.stderr.count("Downloading the model") == 5
     (tmp_path / "models").rename(tmp_path / "copied")
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "PIP_NO_INDEX": "1"}
     arguments = ["transcribe", shared / "speech" / "bank-07.opus", "--models", "copied", "--model"]

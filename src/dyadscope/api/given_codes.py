@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from dyadscope.formats.reading import read
 from dyadscope.learning.coded_lines import CodedLines, respell
 from dyadscope.learning.coder import Predictor
 from dyadscope.learning.folds import find_groups
-from dyadscope.learning.trainers import Base
 from dyadscope.methods.dpics.coding import code_units
 from dyadscope.methods.dpics.given import check_given, has_dpics_codes
 from dyadscope.methods.dpics.scheme import ANCHORS, DEFAULT_MODEL, LABELS, MERGED_CODES, TO_EIGHT
 from dyadscope.methods.dpics.units import cut_units
 from dyadscope.roles import assign_roles
+
+if TYPE_CHECKING:
+    from dyadscope.learning.trainers import Base
 
 LEAST_CASES = 20
 
@@ -30,7 +33,9 @@ def load_shipped() -> Predictor:
     return predictor
 
 
-def load_base() -> Base:
+def load_base() -> "Base":
+    from dyadscope.learning.trainers import Base
+
     """The shipped DPICS model, to adapt."""
     parts = {whole: [part for part in TO_EIGHT if TO_EIGHT[part] == whole] for whole in MERGED_CODES}
     anchors = [assign_roles(each, {}) for each in read(DEFAULT_MODEL / ANCHORS)]

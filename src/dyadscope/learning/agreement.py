@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from dyadscope.learning.metrics import Numbers, resample, to_interval, to_kappa
 
@@ -35,7 +35,7 @@ def to_icc(ratings: Numbers) -> Estimate:
     b = (cases * (1 + (raters - 1) * icc) - raters * icc) * error
     with np.errstate(all="ignore"):
         freedom = (a + b) ** 2 / (a**2 / (raters - 1) + b**2 / (cases - 1) / (raters - 1))
-        upper, lower = stats.f.ppf(0.975, cases - 1, freedom), stats.f.ppf(0.975, freedom, cases - 1)
+        upper, lower = special.fdtri(cases - 1, freedom, 0.975), special.fdtri(freedom, cases - 1, 0.975)
         noise = raters * columns + (raters * cases - raters - cases) * error
         low = cases * (rows - upper * error) / (upper * noise + cases * rows)
         high = cases * (lower * rows - error) / (noise + cases * lower * rows)
@@ -75,7 +75,7 @@ def compare_ratings(one: Numbers, two: Numbers) -> dict[str, Estimate]:
     differences = two - one
     bias = float(differences.mean())
     spread = float(differences.std(ddof=1)) if len(one) > 1 else np.nan
-    margin = stats.t.ppf(0.975, len(one) - 1) * spread / len(one) ** 0.5
+    margin = special.stdtrit(len(one) - 1, 0.975) * spread / len(one) ** 0.5
     return {
         "weighted_kappa": estimate_kappa(table[None], gaps**2),
         "linear_kappa": estimate_kappa(table[None], gaps),

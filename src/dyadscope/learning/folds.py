@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from dyadscope.conversation import Conversation, InputError
 from dyadscope.formats.records import find_name, to_key
@@ -55,6 +53,8 @@ def find_groups(conversations: Sequence[Conversation], column: str | None = None
 
     Copies of one conversation are together in any case.
     """
+    from scipy.cluster.hierarchy import DisjointSet
+
     columns = _choose_columns(conversations, column)
     if lacking := [each.name for each in conversations if columns and not each.details.keys() & columns]:
         raise InputError(
@@ -91,6 +91,8 @@ def to_splits(
     groups: NDArray[Any], folds: int, seed: int, *, classes: NDArray[Any] | None = None, repeats: int = 1
 ) -> list[Split]:
     """No group is on both sides. With `classes`, each fold gets a like share of each. Few groups give fewer folds."""
+    from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+
     count = len(set(groups))
     folds = min(folds, count)
     stratify = classes is not None and folds < count and np.unique_counts(classes).counts.max() >= folds

@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 
 Numbers = NDArray[Any]
 
@@ -86,6 +85,8 @@ class Ratings:
     main: str = "mse"
 
     def tally(self, truth: Numbers, predicted: Numbers, groups: Numbers) -> Numbers:
+        from scipy import stats
+
         columns = [np.ones(len(truth)), (predicted - truth) ** 2, np.abs(predicted - truth)]
         for one, two in ((truth, predicted), stats.rankdata([truth, predicted], axis=1) / len(truth)):
             columns += [one, two, one**2, two**2, one * two]

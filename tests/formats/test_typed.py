@@ -147,3 +147,7 @@ def test_abbreviations_with_a_stop_are_labels_but_short_replies_are_not(read):
     talk = read("Th. How was the week?\nPt. Long.\nTh. Go on.\nPt. No. I'd rather not.\n")
     assert [(each.name, each.role) for each in talk.speakers] == [("Th", "therapist"), ("Pt", "client")]
     assert [said.text for said in read("Yes. It was.\nNo. Not then.\n").utterances] == ["Yes. It was.", "No. Not then."]
+
+
+def test_an_accent_stored_apart_from_its_letter_is_joined_to_it(read):
+    assert spoken(read("Zoe\u0308: Hi, Rene\u0301e.\nMom: Hello."))[0] == ("Zoë", "Hi, Renée.")

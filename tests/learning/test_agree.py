@@ -135,3 +135,9 @@ def test_a_spreadsheets_lost_zeros_still_match_a_child(write):
         for width in ("03", "01")
     )
     assert dyadscope.agree(one, two).to_frame()["icc"][0] == 1
+
+
+def test_ratings_that_a_spreadsheet_wrote_with_exponents_are_compared(agree):
+    head = "conversation,warmth,negativity\n"
+    _, scores = agree(head + "1,5E+00,0\n2,2E+00,3\n3,0E+00,4\n", head + "1,5,0\n2,2,3\n3,0,5\n")
+    assert scores.loc["warmth", ["cases", "bias"]].tolist() == [3, 0]

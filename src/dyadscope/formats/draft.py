@@ -1,6 +1,7 @@
 """What every reader does once it has found the utterances: one name per speaker, and a list of what was skipped."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import pairwise
@@ -19,8 +20,8 @@ _INVISIBLE = re.compile(
 
 
 def tidy(text: str) -> str:
-    """One line with single spaces, and no character that a terminal or an XML file would act on."""
-    text = " ".join(text.split())
+    """One line with single spaces, composed accents, and no character that a terminal or an XML file would act on."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
     return text if text.isprintable() else " ".join(_INVISIBLE.sub("", text).split())
 
 

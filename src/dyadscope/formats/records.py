@@ -51,6 +51,13 @@ def to_key(identifier: str) -> str:
     return key.removesuffix(".0").lstrip("0") or "0" if key.removesuffix(".0").isdecimal() else key
 
 
+def _to_number(cell: str) -> float | None:
+    with suppress(ValueError):
+        if math.isfinite(number := float(cell.replace(",", "."))):
+            return number
+    return None
+
+
 @dataclass(frozen=True)
 class Record:
     """One row. `cells` has no blanks."""
@@ -65,9 +72,8 @@ class Record:
     def to_number(self, column: str) -> float | None:
         if column not in self.cells:
             return None
-        with suppress(ValueError):
-            if math.isfinite(number := float(self.cells[column].replace(",", "."))):
-                return number
+        if (number := _to_number(self.cells[column])) is not None:
+            return number
         raise self.error(f'"{self.cells[column][:40]}" in the column "{column}" is not a number. Correct or clear it.')
 
 
@@ -80,7 +86,7 @@ class Records:
     def is_numeric(self, column: str) -> bool:
         """A column of numbers with a slip in it is still one, and the slip is then named."""
         cells = [row.cells[column] for row in self.rows if column in row.cells]
-        numbers = sum(cell.replace(",", ".").lstrip("-+").replace(".", "", 1).isdecimal() for cell in cells)
+        numbers = sum(_to_number(cell) is not None for cell in cells)
         return 2 * numbers > len(cells)
 
     def check_scale(self, column: str, scale: Sequence[float] = ()) -> None:

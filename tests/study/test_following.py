@@ -62,3 +62,14 @@ def test_labels_are_joined_only_where_they_must_be_one_person(visits, expected):
     labels = [label for visit in visits for label in visit]
     joined = join_caregivers(labels, map(set, visits))
     assert [joined[label] for label in labels] == expected
+
+
+def test_play_that_gets_no_sheet_is_named_until_it_is_mended(write, tmp_path):
+    study = dyadscope.Study(tmp_path / "study")
+    talk = write("[0:02] Child: I made a tower.\n[4:55] Mom: Nice job stacking!\n", "in/visit.txt")
+    study.add(talk, details=write("conversation,family,minutes\nvisit,F,3\n", "in/details.csv"))
+    assert "it has no sheet: its times run for 4:53" in study.run().failed["visit"]
+    desk = Desk(study)
+    assert "4:53" in desk.list_conversations()["conversations"][0]["problem"]
+    desk.edit(1, desk.open(1)["revision"], "stretches", "Kim", stretches=[{"situation": "clp", "start": "0:00"}])
+    assert study.status() == (1, {}, 0)

@@ -57,8 +57,11 @@ def add_study(add_command: AddCommand) -> None:
 def _export(study: dyadscope.Study, table: str | None, out: list[str], to: str | None, format: str) -> None:
     if to and (table or not out):
         raise InputError("--to is the format for --out, and not for --table. Add --out with a file or folder.")
-    if (left := study.status().left) > 0:
+    _, failed, left = study.status()
+    if left:
         print(f"dyadscope: {left} conversation(s) are still to do. `dyadscope study run` does them.", file=sys.stderr)
+    if failed:
+        print(f"dyadscope: {len(failed)} failed, and lack results. `dyadscope study status` says why.", file=sys.stderr)
     export = cache(study.export)
     report = study.export_table(table) if table else None
     for target in out:

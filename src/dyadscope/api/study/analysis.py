@@ -175,4 +175,5 @@ def summarise(document: Document, sheets: Sequence[Sheet | InputError]) -> Mappi
         "doubtful": sum(map(is_doubtful, codes)),
         "checked": sum(not code.by_model for code in codes),
         "sheets": [_summarise_sheet(sheet) for sheet in sheets if isinstance(sheet, Sheet)],
+        "unscored": next((f"it has no sheet: {each.problem}" for each in sheets if isinstance(each, InputError)), ""),
     }

@@ -2,7 +2,7 @@
 
 import json
 
-from dyadscope.api.study.running import Settings, find_left
+from dyadscope.api.study.running import PROBLEM, Settings, find_left
 from dyadscope.api.study.views import Json, for_app
 from dyadscope.formats.records import to_key
 from dyadscope.store.database import Database
@@ -10,7 +10,7 @@ from dyadscope.store.database import Database
 
 def list_conversations(database: Database) -> Json:
     left = set(find_left(database, Settings.from_study(database), retry=False))
-    sql = "SELECT id, name, method, problem, details, summary FROM conversations ORDER BY id DESC"
+    sql = f"SELECT id, name, method, {PROBLEM}, details, summary FROM conversations ORDER BY id DESC"
     rows = []
     for id, name, method, problem, details, summary in database.query(sql):
         summary = json.loads(summary)

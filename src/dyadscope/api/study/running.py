@@ -26,6 +26,9 @@ from dyadscope.store.database import ConflictError, Database
 from dyadscope.store.documents import Change, Document, Stored
 from dyadscope.store.files import MODELS, find_file
 
+PROBLEM = "coalesce(nullif(problem, ''), json_extract(summary, '$.unscored'), '')"
+"""In SQL, why a conversation lacks results."""
+
 _DETAILS = ("method", "child", "situation", "minutes", "speakers")
 _UNHEARD = "- "
 _HEARING = Lock()  # A Dask worker may have many threads, but memory for only one recording.

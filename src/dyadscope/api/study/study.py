@@ -112,11 +112,8 @@ class Study:
     def status(self) -> Status:
         left = set(running.find_left(self.database, running.Settings.from_study(self.database), retry=False))
         left |= {each.id for each in sources.find_changed(self.database)}
-        rows = [
-            row
-            for row in self.database.query("SELECT id, name, problem FROM conversations ORDER BY name_key")
-            if row[0] not in left
-        ]
+        sql = f"SELECT id, name, {running.PROBLEM} FROM conversations ORDER BY name_key"
+        rows = [row for row in self.database.query(sql) if row[0] not in left]
         failed = {name: problem for _, name, problem in rows if problem}
         unreadable = {str(path): why for path, why in sources.find_unreadable(self.database).items()}
         return Status(len(rows) - len(failed), failed | unreadable, len(left))

@@ -15,6 +15,15 @@ def test_lines_that_depend_on_an_edit_are_coded_again(edit):
     assert edit.find("You made")["code"] != "RF"
 
 
+def test_a_code_that_frees_the_chance_to_reflect_changes_the_next_line(study, write, editing):
+    study.add(write("Child: I made a tower.\nMom: Good job!\nMom: You made a tower.\n", "in/late.txt"))
+    study.run()
+    edit = editing(study, 2)
+    for label, reflects in (("BD", False), ("NONE", True), ("UP", True), ("TA", False)):
+        edit("code", "Good job", label=label)
+        assert (edit.find("You made")["code"] == "RF") == reflects
+
+
 def test_split_merge_speaker_and_undo(edit):
     first = edit.view["units"]
     edit("split", "Thank you", text="Thank you for listening. Sit here.", at=24)

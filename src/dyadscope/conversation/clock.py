@@ -47,6 +47,8 @@ def place(utterances: Sequence[Utterance]) -> list[int] | None:
     timed = [(i, said.start_ms, said.end_ms) for i, said in enumerate(utterances) if said.start_ms is not None]
     if not timed:
         return None
+    if len(timed) == len(utterances):
+        return [start for _, start, _ in timed]
     starts = [timed[0][1]] * timed[0][0]
     for (i, start, end), (j, following, _) in pairwise(timed):
         free = min(end or start, following)

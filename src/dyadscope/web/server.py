@@ -33,6 +33,8 @@ def review(
     except (OSError, OverflowError) as error:
         raise InputError(f"port {port} can't be used. Leave out --port, and a free one is chosen.") from error
     with listener:
+        # asyncio sets this only on its own sockets. Without it, an answer's body can lag its headers by 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         key, port = secrets.token_urlsafe(24), listener.getsockname()[1]
         ready(link := f"http://{HOST}:{port}/?key={key}")
         logger.warning("The study is in %s. Keep this window open while you work; Ctrl-C stops the app.", study)

@@ -9,10 +9,10 @@ from dyadscope.api.batch import to_roles
 from dyadscope.api.study import analysis
 from dyadscope.conversation import Code, InputError, Response, Role, Speaker, Utterance
 from dyadscope.conversation.clock import parse_time
-from dyadscope.features.text import to_tokens
+from dyadscope.features.text import to_phrase, to_tokens
 from dyadscope.formats.draft import MOST_CHARACTERS, tidy
 from dyadscope.methods.dpics import pdi
-from dyadscope.methods.dpics.coding import code_units
+from dyadscope.methods.dpics.coding import code_units, is_remark
 from dyadscope.methods.dpics.goals import Goals
 from dyadscope.methods.dpics.responses import find_responses
 from dyadscope.methods.dpics.scheme import LABELS, RESPONSES
@@ -49,6 +49,14 @@ def _read_field(given: object, parse: Callable[[str], int | None], example: str)
     return value
 
 
+def _is_same_to_model(old: Utterance, new: Utterance) -> bool:
+    """Whether an edit leaves the model's other codes as they are, so that a key press need not run it."""
+    if not (old.code and new.code) or (old.speaker, old.text) != (new.speaker, new.text):
+        return False
+    phrase = to_phrase(new.text)
+    return is_remark(phrase, old.code) == is_remark(phrase, new.code)
+
+
 @dataclass(frozen=True)
 class Editor:
     """Each public method is an action that the app may ask for. `key` names a unit."""
@@ -63,7 +71,7 @@ class Editor:
         place = self.document.keys.index(key)
         return place, self.document.conversation.utterances[place]
 
-    def _recode(self, document: Document, place: int) -> Document:
+    def _recode(self, document: Document, place: int, *, by_model: bool = True) -> Document:
         if document.method == analysis.EMOTION:
             return analysis.code_samples(document)
         if document.method != analysis.DPICS:
@@ -71,11 +79,12 @@ class Editor:
         units = list(document.conversation.utterances)
         start, end = max(place - _BEFORE, 0), place + _AFTER
         low, high = max(place - _AROUND, 0), end + _AROUND
-        near = replace(document.conversation, utterances=analysis.without_model_codes(units[low:high]))
-        coded = code_units(near, analysis.load_predictor(self.model)).utterances
-        for i in range(start, min(end, len(units))):
-            units[i] = replace(units[i], code=coded[i - low].code)
-        near = replace(near, utterances=tuple(units[low:high]))
+        if by_model:
+            near = replace(document.conversation, utterances=analysis.without_model_codes(units[low:high]))
+            coded = code_units(near, analysis.load_predictor(self.model)).utterances
+            for i in range(start, min(end, len(units))):
+                units[i] = replace(units[i], code=coded[i - low].code)
+        near = replace(document.conversation, utterances=tuple(units[low:high]))
         units[low:end] = find_responses(near).utterances[: end - low]
         return replace(document, conversation=replace(document.conversation, utterances=tuple(units)))
 
@@ -95,7 +104,8 @@ class Editor:
             conversation=replace(conversation, utterances=said, speakers=kept),
             keys=(*keys[:place], *new_keys, *keys[place + replacing :]),
         )
-        return self._recode(changed, place)
+        same = len(units) == replacing == 1 and _is_same_to_model(conversation.utterances[place], units[0])
+        return self._recode(changed, place, by_model=not same)
 
     def code(self, key: float, label: str | None) -> Document:
         """With no label, the model codes it again."""

@@ -25,7 +25,7 @@ def _without_reflection(probabilities: dict[str, float]) -> dict[str, float]:
     return {label: probability / total for label, probability in rest.items()}
 
 
-def _is_remark(phrase: Phrase, code: Code) -> bool:
+def is_remark(phrase: Phrase, code: Code) -> bool:
     """Whether a unit uses up the chance to reflect. Unlabeled praise, an "oh" or a noise does not."""
     return not (code.label in ("UP", NONE) or is_acknowledgement(phrase))
 
@@ -74,7 +74,7 @@ def code_units(conversation: Conversation, predictor: Predictor) -> Conversation
         if role is Role.CHILD and phrase:
             child_said_words = has_words(phrase) or (child_said_words and not remarked)
             remarked.clear()
-        elif role is Role.PARENT and code and _is_remark(phrase, code):
+        elif role is Role.PARENT and code and is_remark(phrase, code):
             remarked.add(speaker)
         units.append(replace(unit, code=code))
     notices = tuple(Notice(text, tuple(numbers)) for text, numbers in differing.items())

@@ -4,6 +4,10 @@ import { clock, fill, h } from "dom";
 export const RESPONSES = { CO: "obeyed", NC: "did not obey", NOC: "no chance", AN: "answered", NA: "no answer", NOA: "no chance to answer" };
 const MARKS = { warning: "warning", "time-out": "time-out starts", resume: "time-out ends" };
 
+// The browser skips each block that is out of sight. Deciding that row by row is slow in a long conversation.
+const BLOCK = 30;
+const toBlocks = (rows) => Array.from({ length: Math.ceil(rows.length / BLOCK) }, (_, i) => h("div.block", { role: "none" }, rows.slice(i * BLOCK, (i + 1) * BLOCK)));
+
 function toState(unit) {
   if (unit.person) return `✓ ${unit.person}`;
   if (unit.doubtful) return `? or ${unit.runnerUp}`;
@@ -15,7 +19,7 @@ export class Transcript {
     this.talk = talk;
     this.units = talk.units;
     this.rows = new Map(this.units.map((unit) => [unit.key, this.toRow(unit)]));
-    this.element = h("div.transcript", { role: "listbox", tabindex: 0, "aria-label": "Transcript" }, [...this.rows.values()]);
+    this.element = h("div.transcript", { role: "listbox", tabindex: 0, "aria-label": "Transcript" }, toBlocks([...this.rows.values()]));
     this.element.addEventListener("click", (event) => {
       const row = event.target.closest("[role=option]");
       if (row) clicked(this.find(Number(row.dataset.key)));
@@ -73,7 +77,8 @@ export class Transcript {
     for (const unit of changed) {
       const known = this.rows.get(unit.key), later = this.units.findIndex((other) => other.key >= unit.key);
       const row = this.toRow(unit, known);
-      if (!known) this.element.insertBefore(row, this.rows.get(this.units[later]?.key) ?? null);
+      if (!known && later < 0) this.element.lastChild.append(row);
+      else if (!known) this.rows.get(this.units[later].key).before(row);
       this.units.splice(later < 0 ? this.units.length : later, known ? 1 : 0, unit);
       this.rows.set(unit.key, row);
     }

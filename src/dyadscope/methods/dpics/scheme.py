@@ -35,7 +35,7 @@ DOUBT = 0.8
 
 
 def is_doubtful(code: Code | None) -> bool:
-    return code is not None and code.by_model and code.confidence is not None and code.confidence < DOUBT
+    return code is not None and code.confidence is not None and code.confidence < DOUBT and code.by_model
 
 
 def to_eight(code: Code) -> Code:

@@ -5,7 +5,7 @@ export const RESPONSES = { CO: "obeyed", NC: "did not obey", NOC: "no chance", A
 const MARKS = { warning: "warning", "time-out": "time-out starts", resume: "time-out ends" };
 
 // The browser skips each block that is out of sight. Deciding that row by row is slow in a long conversation.
-const BLOCK = 30;
+const BLOCK = 12;
 const toBlocks = (rows) => Array.from({ length: Math.ceil(rows.length / BLOCK) }, (_, i) => h("div.block", { role: "none" }, rows.slice(i * BLOCK, (i + 1) * BLOCK)));
 
 function toState(unit) {

@@ -24,6 +24,8 @@ from dyadscope.methods.dpics.scheme import PARENT_CODES
 from dyadscope.methods.dpics.voice import RISE
 from dyadscope.models.catalogue import DEFAULT_WHISPER
 from dyadscope.models.library import Library
+from dyadscope.speech.audio import decode
+from dyadscope.speech.progress import quiet
 
 _WHISPERS = EnglishTextNormalizer()
 DIALOGUES = [
@@ -77,7 +79,8 @@ def score_real() -> None:
                 metric(to_annotation(truth), to_annotation(to_spoken(ours[path])))
             voices.append(f"{len(ours[path].speakers)}{'?' * bool(ours[path].doubt)}")
             if to_text(truth):
-                theirs = normalise(" ".join(segment.text for segment in peer.transcribe(str(path))[0]))
+                sound = decode(path, quiet).samples.astype(np.float32) / 32768
+                theirs = normalise(" ".join(segment.text for segment in peer.transcribe(sound)[0]))
                 own.append((to_text(truth), to_text(to_spoken(ours[path])), theirs))
         print(f"{group}: voices found {' '.join(voices)} (each has 2; ? is reported as unclear)")
         error, target = abs(metrics[0.5]), "<= 6%" * (group == "bank")

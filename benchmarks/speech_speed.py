@@ -14,12 +14,14 @@ from dyadscope.models.library import Library
 from dyadscope.speech.audio import decode
 from dyadscope.speech.progress import quiet
 
-# Words alone, with its own defaults, from the same converted weights.
+# Words alone, with its own defaults, from the same converted weights. Its decoding fails on PyAV 19, so ours is used.
 PEER = """
-import os, sys
+import os, pathlib, sys
 from faster_whisper import BatchedInferencePipeline, WhisperModel
+from dyadscope.speech.audio import decode
+sound = decode(pathlib.Path(sys.argv[2]), lambda *_: None).samples.astype("float32") / 32768
 model = WhisperModel(sys.argv[1], compute_type="int8", cpu_threads=os.cpu_count())
-print(*(segment.text for segment in BatchedInferencePipeline(model).transcribe(sys.argv[2])[0]))
+print(*(segment.text for segment in BatchedInferencePipeline(model).transcribe(sound)[0]))
 """
 
 

@@ -20,7 +20,8 @@ def tone(hertz, seconds=3):
     [
         ("a.wav", "pcm_s16le", 8000, 1),
         ("a.wav", "pcm_s24le", 96_000, 6),
-        ("a.mp3", "libmp3lame", 44_100, 2),
+        ("a.mp3", "libmp3lame", 44_100, 1),
+        ("a.mp3", "libmp3lame", 16_000, 2),
         ("a.m4a", "aac", 44_100, 1),
         ("a.flac", "flac", 22_050, 2),
         ("a.ogg", "libopus", 48_000, 1),
@@ -34,6 +35,14 @@ def test_every_container_gives_the_same_sound(record, name, codec, rate, channel
     assert recording.length_ms == pytest.approx(3000, abs=80)
     assert np.median(find_pitches(recording.samples)) == pytest.approx(220, rel=0.02)
     assert (recording.lost, recording.levels.shape[1]) == ([], channels)
+
+
+def test_tags_in_an_old_encoding_and_odd_names_do_no_harm(record):
+    path = record(tone([220]), "a.wav", "pcm_s16le", 8000)
+    odd = path.with_name("caf\u00e9 100%d.wav")
+    odd.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert b"caf\xe9" in odd.read_bytes()
+    assert decode(odd, quiet).length_ms == pytest.approx(3000, abs=80)
 
 
 def test_a_channel_wired_backwards_does_not_cancel_the_other(record):

@@ -56,7 +56,7 @@ class _Decoder:
         try:
             # The lists keep a playlist in disguise from opening other files, or the network.
             options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-            self.container = av.open(str(path.absolute()), container_options=options, metadata_errors="ignore")
+            self.container = av.open(path.absolute(), container_options=options)
         except (FileNotFoundError, PermissionError) as error:
             raise InputError(f"it can't be opened ({error.strerror}). Check its name and folder.", file=path) from error
         except av.FFmpegError as error:

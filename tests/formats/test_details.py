@@ -1,7 +1,11 @@
+from datetime import date, datetime
+
+import openpyxl
 import pytest
 
 from dyadscope import InputError
 from dyadscope.api.corpus import Reader
+from dyadscope.api.study.details import tidy_details
 from dyadscope.formats.details import read_details
 from dyadscope.formats.excel import to_excel
 from dyadscope.formats.visits import to_order
@@ -53,6 +57,16 @@ def test_a_transcripts_own_columns_are_details(read):
 )
 def test_visits_are_put_in_order(visits):
     assert tuple(sorted(set(visits), key=to_order(visits).get)) == visits
+
+
+@pytest.mark.parametrize("cell", [date(2026, 3, 31), datetime(2026, 3, 31, 14, 30), 46112, 46112.6, "31.03.2026"])
+def test_a_date_as_excel_holds_it(tmp_path, cell):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["conversation", "date", "minutes"])
+    workbook.active.append(["a", cell, "4.5E+00"])
+    workbook.save(tmp_path / "d.xlsx")
+    (row,) = read_details(tmp_path / "d.xlsx").rows
+    assert tidy_details([row.cells]) == [{"conversation": "a", "date": "2026-03-31", "minutes": "4.5"}]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import gzip
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 
 import openpyxl
 import pytest
@@ -62,7 +62,7 @@ def test_a_workbook_with_a_title_and_excels_times(tmp_path):
         [],
         [None, "Who", "Onset", "Offset", "Utterance"],
         [None, "Mom", time(0, 0, 1, 500_000), timedelta(seconds=3), "Nice, tall tower!"],
-        [None, "Child", time(0, 0, 4), time(0, 1, 5, 250_000), 3],
+        [None, "Child", datetime(2026, 3, 31, 0, 0, 4), time(0, 1, 5, 250_000), 3],
     ):
         workbook.active.append(row)
     workbook.create_sheet("Notes").append(["Seen in room 2"])

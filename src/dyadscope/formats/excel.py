@@ -32,7 +32,7 @@ def _to_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, datetime):
-        cell = cell.time()
+        return cell.isoformat(" ", "milliseconds")
     if isinstance(cell, time):
         cell = datetime.combine(datetime.min, cell) - datetime.min
     if isinstance(cell, timedelta):

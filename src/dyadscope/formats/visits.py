@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from dateutil import parser
 
@@ -10,6 +10,8 @@ from dyadscope.conversation import InputError
 
 _NUMBER = re.compile(r"(?:visit|session|week|wk|[vswt])?[ _#-]*(\d{1,4}(?:[.,]\d+)?)", re.I)
 _YEAR_FIRST = re.compile(r"\d{4}")
+# A spreadsheet's date that has lost its format: days since 1899, here from 1982 to 2064.
+_SERIAL, _SERIAL_ZERO = re.compile(r"[345]\d{4}(?:[.,]\d+)?"), date(1899, 12, 30)
 _TWO_NUMBERS = re.compile(r"(\d{1,2})[./ -](\d{1,2})[./ -]\d{2,4}")
 
 
@@ -21,6 +23,8 @@ def to_number(visit: str) -> float | None:
 
 def _parse(text: str, day_first: bool) -> date | None:
     """None unless it has a year."""
+    if _SERIAL.fullmatch(text):
+        return _SERIAL_ZERO + timedelta(int(text[:5]))
     first = day_first and not _YEAR_FIRST.match(text)
     try:
         one, two = (

@@ -8,7 +8,7 @@ from dyadscope.conversation.clock import parse_time
 from dyadscope.formats.visits import find_dates
 
 _DATES = re.compile(r"visit|(?:(?:visit|session|recording|observation) )?date|date of (?:visit|session|recording)")
-_MINUTES = re.compile(r"(\d+(?:[.,]\d+)?|\d+:\d\d|0?0:\d\d:\d\d) ?(?:m|mins?|minutes?|')?\.?", re.I)
+_MINUTES = re.compile(r"(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?|\d+:\d\d|0?0:\d\d:\d\d) ?(?:m|mins?|minutes?|')?\.?", re.I)
 
 
 def _to_minutes(text: str) -> str:

@@ -97,6 +97,15 @@ def test_no_column_of_a_tally_is_dropped_unsaid(agree):
     assert "not compared: smiles" in " ".join(report.summary)
 
 
+def test_a_conversation_that_one_coder_left_blank_is_not_a_row_of_zeros(agree):
+    head = "conversation,LP,RF\n"
+    report, scores = agree(head + "v1,4,\nv2,6,3\nv3,0,0\n", head + "v1,4,-\nv2,n/a,\nv3,1,\n")
+    assert scores.loc["all", "agreement"] == pytest.approx(4 / 5)
+    assert "Not compared, since a side has no number for them: v2." in report.summary
+    with pytest.raises(InputError, match="no conversation has counts in both"):
+        agree(head + "v1,4,1\nv2,,\n", head + "v1,,\nv2,4,1\n")
+
+
 def test_a_code_for_missing_is_not_a_rating(agree):
     one = "conversation,wai\n" + "".join(f"{i},{3 + i % 3}\n" for i in range(9))
     with pytest.raises(InputError, match="line 11: the wai -9 is far"):

@@ -98,6 +98,11 @@ def compare_tallies(
         return [sum(count for label, count in tally.items() if own_codes.get(label) == code) for code in shared]
 
     pairs = pairing.pair(counted[0], counted[1])
+    if blank := [name for name, both in pairs.items() if not all(both)]:
+        pairing.notes.append(f"Not compared, since a side has no number for them: {list_some(blank)}.")
+        pairs = {name: both for name, both in pairs.items() if all(both)}
+    if not pairs:
+        raise InputError("no conversation has counts in both. Fill in the two sheets for the same ones.")
     counts = [[add_up(one, codes[0]), add_up(two, codes[1])] for one, two in pairs.values()]
     role = Role.PARENT.value if all(map(to_parent_code, shared)) else "speaker"
     return [counts_to_section(role, list(pairs), shared, np.array(counts, float))]

@@ -42,11 +42,15 @@ def to_row_key(record: Record, columns: Key) -> Key:
 
 
 def to_counts(sheet: Records, codes: dict[str, str]) -> dict[str, dict[str, float]]:
-    """By conversation and code. `codes` gives the code of each column of counts. Blanks are zero, as on paper."""
+    """By conversation and code. `codes` gives the code of each column of counts.
+
+    Blanks are zero, as on paper, but a conversation with nothing else was not coded, and has no counts.
+    """
     counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     long = find_count_column(sheet)
     names: dict[str, str] = {}
     name = ""
+    coded = set()
     for record in sheet.rows:
         name = to_row_key(record, ())[0] or (name if long else "")
         cells = {long: record.cells.get("code", "")} if long else codes
@@ -57,4 +61,6 @@ def to_counts(sheet: Records, codes: dict[str, str]) -> dict[str, dict[str, floa
                 raise record.error(f"{count:g} is not a count of {code}. Give a whole number.")
             if code and code.casefold() != "total":
                 counts[names.setdefault(to_key(name), name)][code] += count
-    return counts
+                if column in record.cells:
+                    coded.add(to_key(name))
+    return {name: own if to_key(name) in coded else {} for name, own in counts.items()}

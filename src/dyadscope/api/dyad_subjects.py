@@ -25,6 +25,7 @@ from dyadscope.learning.text_features import Texts
 # Of each speaker's words: all, the last third, the last two turns and the themes. The last is of their turn-taking.
 _WEIGHTS = (0.2, 0.2, 0.2, 0.2, 0.15, 0.15, 0.1, 0.1, 0.15)
 _CHUNK = 50
+_WORDS_AND_SIGNS = r"\w+|[^\w\s]"  # The default drops "I" and "!", and makes the baseline weaker than it need be.
 
 
 def _encode(conversations: Sequence[Conversation], encoder: SentenceEncoder, plan: Plan) -> list[Floats]:
@@ -145,7 +146,8 @@ class Dyads:
             size = 2 if kind == "bigrams" else 1
             blocks = [Block(joined, CountVectorizer(ngram_range=(size, size), dtype=float))]
         elif kind == "tfidf":
-            blocks = [Block(to_objects(own), TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)) for own in sides]
+            counter = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=_WORDS_AND_SIGNS)
+            blocks = [Block(to_objects(own), counter) for own in sides]
         else:
             blocks = [block for own in sides for block in Texts(own, self.plan.sources, documents=True).to_blocks(kind)]
         return Features(name, tuple(blocks))

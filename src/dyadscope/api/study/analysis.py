@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,12 @@ def load_predictor(model: Path | None) -> Predictor:
     return predictor
 
 
+@cache
+def load_sample_predictor() -> Predictor:
+    """It is shared so that a sentence is encoded once, though a sample is cut, coded, and coded again at each edit."""
+    return Predictor(load_emotion_model())
+
+
 def choose_method(conversation: Conversation) -> str:
     """The one that its details name, or else the one for its roles."""
     if named := conversation.details.get("method", "").lower():
@@ -65,7 +71,7 @@ def to_document_samples(document: Document) -> list[Sample]:
 
 def code_samples(document: Document) -> Document:
     conversation = document.conversation
-    predictor = Predictor(load_emotion_model())
+    predictor = load_sample_predictor()
     conversation = replace(conversation, utterances=without_model_codes(conversation.utterances))
     for sample in to_document_samples(document):
         conversation = code_sample(replace(sample, conversation=conversation), predictor).conversation
@@ -73,7 +79,7 @@ def code_samples(document: Document) -> Document:
 
 
 def _analyse_interview(document: Document, conversation: Conversation, labels: Conversation | None) -> Document:
-    predictor = Predictor(load_emotion_model())
+    predictor = load_sample_predictor()
     conversation = find_caregiver(conversation)
     if not document.method:
         known, set_aside = keep_known_codes(conversation)

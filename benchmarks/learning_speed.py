@@ -3,15 +3,15 @@
 import argparse
 import logging
 import os
-import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import SHARED, load, show
+from common import ROOT, SHARED, load, show
 from sklearn.base import clone
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV
@@ -96,35 +96,49 @@ def time_grid(size: int, folds: int) -> None:
     show("Scores that are equal; the largest gap in macro-F1", same, "all", max(gaps) < 1e-9)
 
 
-def time_fine_tuning(size: int) -> None:
+def tune_with_trainer(
+    folder: Path, texts: list[str], truth: np.ndarray, seed: int
+) -> Callable[[list[str]], np.ndarray]:
+    """With Trainer's defaults. It returns a function that gives the logits of texts."""
     import transformers
 
+    transformers.set_seed(seed)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    trainer = transformers.Trainer(
+        transformers.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=int(truth.max()) + 1),
+        transformers.TrainingArguments(
+            str(ROOT / "build" / "trainer"), save_strategy="no", report_to=[], disable_tqdm=True, seed=seed
+        ),
+        train_dataset=[{**tokenizer(text), "label": label} for text, label in zip(texts, truth.tolist(), strict=True)],
+        processing_class=tokenizer,
+    )
+    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.train()
+    return lambda tests: trainer.predict([tokenizer(text) for text in tests]).predictions
+
+
+def time_fine_tuning(size: int, seeds: list[int]) -> None:
     from dyadscope.learning.line_tuning import EPOCHS, tune_lines
 
     texts, codes, _ = load_lines(sorted((SHARED / "written").glob("dpics-*.csv")), size)
     tests, answers, _ = load_lines([SHARED / "play" / "coded.csv"])
     (names, truth), folder = np.unique_inverse(codes), Library().get_encoder("distilbert")
     print(f"Fine-tuning DistilBERT on {len(texts)} written lines, tested on real play, {os.cpu_count()} cores")
-    start = time.perf_counter()
-    model = tune_lines(folder, texts, truth, len(names), 0, EPOCHS, quiet)
-    ours, right = time.perf_counter() - start, (names[model.predict(tests).argmax(axis=1)] == answers).mean()
-    start, tokenizer = time.perf_counter(), transformers.AutoTokenizer.from_pretrained(folder)
-    with tempfile.TemporaryDirectory() as scratch:
-        trainer = transformers.Trainer(
-            transformers.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=len(names)),
-            transformers.TrainingArguments(scratch, save_strategy="no", report_to=[], disable_tqdm=True),
-            train_dataset=[
-                {**tokenizer(text), "label": label} for text, label in zip(texts, truth.tolist(), strict=True)
-            ],
-            processing_class=tokenizer,
-        )
-        trainer.train()
-        peer = time.perf_counter() - start
-        theirs = (
-            names[trainer.predict([tokenizer(text) for text in tests]).predictions.argmax(axis=1)] == answers
-        ).mean()
-    show("Accuracy: dyadscope; Trainer", f"{right:.1%}; {theirs:.1%}", "no lower", right >= theirs)
-    show("Time: dyadscope; Trainer", f"{ours:.0f} s; {peer:.0f} s")
+    tuners = (
+        lambda seed: tune_lines(folder, texts, truth, len(names), seed, EPOCHS, quiet).predict,
+        partial(tune_with_trainer, folder, texts, truth),
+    )
+    seconds, right = np.zeros((2, len(seeds), len(tuners)))
+    for run, seed in enumerate(seeds):
+        for side, tune in enumerate(tuners):
+            start = time.perf_counter()
+            predict = tune(seed)
+            seconds[run, side] = time.perf_counter() - start
+            right[run, side] = (names[predict(tests).argmax(axis=1)] == answers).mean()
+        show(f"Accuracy with seed {seed}: dyadscope; Trainer", "{:.1%}; {:.1%}".format(*right[run]))
+    (ours, peer), (our_share, peer_share) = seconds.mean(axis=0), right.mean(axis=0)
+    show("Mean accuracy", f"{our_share:.1%}; {peer_share:.1%}", "no lower", our_share >= peer_share)
+    show("Mean time", f"{ours:.0f} s; {peer:.0f} s")
     show("Its time over ours", f"{peer / ours:.1f}", ">= 2", peer >= 2 * ours)
 
 
@@ -133,13 +147,14 @@ def main() -> None:
     parser.add_argument("--only", choices=("grid", "fine-tuning"))
     parser.add_argument("--lines", type=int, default=600)
     parser.add_argument("--folds", type=int, default=5, help="run only this many of the grid's five folds")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4], help="a fine-tuning for each")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
     if options.only != "fine-tuning":
         time_grid(options.lines, options.folds)
     if options.only != "grid":
-        time_fine_tuning(options.lines)
+        time_fine_tuning(options.lines, options.seeds)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Lin et al.'s best method: an encoder fine-tuned under two dense layers. Needs the torch extra.
 
-It is quick because a batch holds lines of like length, and because the word embeddings, which are a third of the
-weights, stay as pretrained.
+It is quick because a batch holds lines of like length, and because the word embeddings and the lower half of the
+layers stay as pretrained.
 """
 
 from collections.abc import Sequence
@@ -20,9 +20,9 @@ from dyadscope.speech.progress import Progress, quiet
 
 EPOCHS = 3
 BATCH = 32
-_RATES = (1e-4, 1e-3)
+_RATES = (1e-4, 2e-4)
 _LONGEST = 128
-_LEAST_STEPS = 60
+_LEAST_STEPS = 150
 
 Text = str | tuple[str, str]
 """A line, or the line before it and the line."""
@@ -32,7 +32,9 @@ class LineClassifier(nn.Module):
     def __init__(self, folder: Path, classes: int) -> None:
         super().__init__()
         self.tokenizer, self.base = load_encoder(folder)
-        self.base.get_input_embeddings().requires_grad_(False)
+        layers = max((each for each in self.base.modules() if isinstance(each, nn.ModuleList)), key=len)
+        self.base.requires_grad_(False)
+        layers[len(layers) // 2 :].requires_grad_(True)
         for module in self.base.modules():
             if isinstance(module, nn.Dropout):  # On a CPU, drawing its masks takes a fifth of the time.
                 module.p = 0.0
@@ -59,7 +61,7 @@ class LineClassifier(nn.Module):
         size = min(BATCH, max(len(examples) * epochs // _LEAST_STEPS, 8))
         for _ in range(epochs):
             # Length goes with the code, so batches of exactly one length would each teach a bias.
-            examples.sort(key=lambda example: len(example[0]) * random.uniform(1, 1.3))
+            examples.sort(key=lambda example: len(example[0]) * random.uniform(1, 2))
             own = [examples[start : start + size] for start in range(0, len(examples), size)]
             batches += random.sample(own, len(own))
         optimise(self, self.base, batches, _RATES, progress)

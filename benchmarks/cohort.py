@@ -4,12 +4,14 @@ import argparse
 import shutil
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from common import COMMAND, ROOT, measure, show
 from inputs import write_play
 
 FOLDER = ROOT / "build" / "cohort-of-transcripts"
 USUAL = 2000
+REPEATS = 3
 
 
 def run(action: str, study: Path, *options: object) -> tuple[float, float]:
@@ -34,12 +36,15 @@ def time_cohort(size: int) -> None:
 
 def time_workers(size: int) -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
-    run("add", FOLDER / "1", write_play(FOLDER / "in", size, 150, Random(0)))
-    shutil.copytree(FOLDER / "1", FOLDER / "2")
+    run("add", FOLDER / "added", write_play(FOLDER / "in", size, 150, Random(0)))
     print(f"study run on {size:,} transcripts, with one thread for each worker")
-    one, two = (run("run", FOLDER / count, "--workers", count)[0] for count in "12")
-    show("One worker; two", f"{one:.1f} s; {two:.1f} s")
-    show("Two over one", f"{one / two:.2f}", ">= 1.8", one / two >= 1.8)
+    ratios = []
+    for repeat in range(REPEATS):
+        studies = {count: shutil.copytree(FOLDER / "added", FOLDER / f"{repeat}-{count}") for count in (1, 2)}
+        one, two = (run("run", study, "--workers", count)[0] for count, study in studies.items())
+        ratios.append(one / two)
+        show("One worker; two; their ratio", f"{one:.1f} s; {two:.1f} s; {one / two:.2f}")
+    show("The median ratio", f"{median(ratios):.2f}", ">= 1.8", median(ratios) >= 1.8)
 
 
 def main() -> None:

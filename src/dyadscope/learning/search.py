@@ -24,7 +24,7 @@ from dyadscope.models.runtime import THREADS
 from dyadscope.speech.progress import Progress, quiet
 
 INNER_FOLDS = 3
-_SMALL = 2000  # Below this many cases times methods times splits, starting processes costs more than it saves.
+_SMALL = 5000  # Below this many cases times methods times splits, starting processes costs more than it saves.
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """Runs a function on each item, anywhere, and gives the results in order."""

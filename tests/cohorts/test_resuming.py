@@ -63,7 +63,7 @@ def test_killing_a_dask_worker_and_the_coordinator(cohort, tmp_path, start, unti
 def test_a_lost_scheduler_stops_the_run_and_fails_no_conversation(cohort, tmp_path, until, dask):
     study, cluster = cohort.copy(tmp_path / "study"), dask(1)
     with pytest.raises(dyadscope.InputError, match="no longer answers"):
-        study.run(scheduler=cluster.address, progress=lambda step, done, total: done == 3 and cluster.scheduler.kill())
+        study.run(scheduler=cluster.address, progress=lambda step, done, total: done > 2 and cluster.scheduler.kill())
     assert not study.status().failed
     study.run()
     assert cohort.to_export(study) == cohort.export

@@ -118,7 +118,7 @@ def test_a_run_and_an_edit_never_overwrite_each_other(study, edit):
     outcome = running.work(job)
     old = job.stored.to_document()
     change = Change.from_documents(old, old.with_conversation(Conversation("x", (), ())))
-    assert not running.record(study.database, job, outcome._replace(change=change))
+    assert running.record(study.database, [(job, outcome._replace(change=change))]) == [1]
     with pytest.raises(ConflictError):
         edit.desk.edit(1, stale, "code", key=edit.find("Nice job")["key"], label="TA")
     assert edit.find("Nice job")["code"] == "UP"

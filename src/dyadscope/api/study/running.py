@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -100,6 +100,10 @@ class Outcome(NamedTuple):
     problem: str = ""
 
 
+Lot = list[tuple[Job, Outcome]]
+"""Finished jobs that are saved together."""
+
+
 @lru_cache(maxsize=1)
 def _to_speech(model: str, models: str | None, progress: Progress) -> Speech:
     """A worker loads the models once."""
@@ -139,31 +143,37 @@ def find_left(database: Database, settings: Settings, *, retry: bool) -> list[in
     return [row["id"] for row in rows if settings.is_left(row) or (retry and row["problem"])]
 
 
-def to_jobs(database: Database, ids: list[int], settings: Settings) -> Iterator[Job]:
-    for id in ids:
-        with database.reading() as connection:
-            row = connection.execute("SELECT * FROM conversations WHERE id = ?", [id]).fetchone()
-            stored = row and documents.fetch(connection, id)
-        if stored:  # It may have been deleted since.
-            recording = find_file(database.folder, row["files"], "recording") if settings.must_hear(row) else None
-            tags = find_file(database.folder, row["files"], "tags")
-            yield Job(stored, settings.to_key(row), settings, recording, tags)
+def to_jobs(database: Database, ids: list[int], settings: Settings) -> list[Job]:
+    jobs = []
+    with database.reading() as connection:
+        for id in ids:
+            # It may have been deleted since.
+            if row := connection.execute("SELECT * FROM conversations WHERE id = ?", [id]).fetchone():
+                recording = find_file(database.folder, row["files"], "recording") if settings.must_hear(row) else None
+                tags = find_file(database.folder, row["files"], "tags")
+                jobs.append(Job(documents.fetch(connection, id), settings.to_key(row), settings, recording, tags))
+    return jobs
 
 
-def record(database: Database, job: Job, outcome: Outcome) -> bool:
-    """False if a person changed the conversation meanwhile. Their change stands, and the job is to be done again."""
+def _write(connection: sqlite3.Connection, job: Job, outcome: Outcome) -> None:
     id, key = job.stored.id, job.key
     if job.recording and outcome.problem and not outcome.change:
         key = _UNHEARD + key  # So --retry hears it again, though it may have words from before.
-    try:
-        with database.writing() as connection:
-            if outcome.change:
-                outcome.change.write(connection, "dyadscope", "run", outcome.summary)
-            elif not outcome.problem:
-                sql = "UPDATE conversations SET summary = ? WHERE id = ? AND revision = ?"
-                connection.execute(sql, [json.dumps(outcome.summary), id, job.stored.revision])
-            sql = "UPDATE conversations SET run_key = ?, problem = ? WHERE id = ?"
-            connection.execute(sql, [key, outcome.problem, id])
-    except ConflictError:
-        return False
-    return True
+    if outcome.change:
+        outcome.change.write(connection, "dyadscope", "run", outcome.summary)
+    elif not outcome.problem:
+        sql = "UPDATE conversations SET summary = ? WHERE id = ? AND revision = ?"
+        connection.execute(sql, [json.dumps(outcome.summary), id, job.stored.revision])
+    connection.execute("UPDATE conversations SET run_key = ?, problem = ? WHERE id = ?", [key, outcome.problem, id])
+
+
+def record(database: Database, lot: Lot) -> list[int]:
+    """Returns those that a person changed meanwhile. Their change stands, and the job is to be done again."""
+    again = []
+    with database.writing() as connection:
+        for job, outcome in lot:
+            try:
+                _write(connection, job, outcome)
+            except ConflictError:  # It is raised before anything is written.
+                again.append(job.stored.id)
+    return again

@@ -95,10 +95,10 @@ class Study:
         with ExitStack() as stack:
             crew = Crew(self.database, place, stack, progress)
             while left:
-                again = []
-                for done, (job, outcome) in enumerate(stack.enter_context(closing(crew.run(left, settings))), 1):
-                    if not running.record(self.database, job, outcome):
-                        again.append(job.stored.id)
+                again, done = [], 0
+                for lot in stack.enter_context(closing(crew.run(left, settings))):
+                    again += running.record(self.database, lot)
+                    done += len(lot)
                     progress("Conversations", done, len(left))
                 left = again
             if self.database.query("SELECT 1 FROM conversations WHERE method = 'personae' LIMIT 1"):

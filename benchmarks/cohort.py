@@ -50,7 +50,7 @@ def time_workers(size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[USUAL, 10 * USUAL])
-    parser.add_argument("--workers", type=int, default=1000, help="transcripts for two workers against one; 0 skips it")
+    parser.add_argument("--workers", type=int, default=USUAL, help="transcripts for two workers and one; 0 skips it")
     options = parser.parse_args()
     for size in options.sizes:
         time_cohort(size)

@@ -4,10 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import dyadscope
+from dyadscope.cli import progress
 
 HEADER = "conversation,speaker,role,start,end,text,code,confidence,runner_up,coder"
 
@@ -87,3 +89,11 @@ def test_coding_needs_no_torch_and_leaves_no_trace(example, tmp_path):
     done = subprocess.run([sys.executable, "-c", script, example], capture_output=True, text=True, env=environment)
     assert done.stdout == "1 set()\n"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_long_work_shows_its_share_and_the_time_left(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=iter([0, 0, 20]).__next__))
+    with progress.show_progress() as tell:
+        tell("Writing down the words", 0, 8)
+        tell("Writing down the words", 2, 8)
+    assert capsys.readouterr().err == "dyadscope: Writing down the words: 25%, about 1:00 left\n"

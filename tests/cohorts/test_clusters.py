@@ -60,7 +60,7 @@ def test_slurm_jobs_run_a_study_over_tls_with_no_web_page(cohort, tmp_path, slur
     study, seen = cohort.copy(tmp_path / "Kim's 100% study; $HOME"), []
 
     def look(step, done, total):
-        if done != 40:
+        if done < 40 or seen:
             return
         workers = [
             each

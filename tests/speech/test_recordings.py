@@ -153,6 +153,5 @@ def test_ctrl_c_stops_cleanly(shared, tmp_path):
         shown += os.read(leader, 1000)
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
-    assert b"left" in shown
     assert os.read(leader, 10_000).rstrip().endswith(b"dyadscope: stopped.")
     assert list(tmp_path.iterdir()) == []

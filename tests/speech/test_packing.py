@@ -41,6 +41,14 @@ def test_words_go_back_to_their_clips_and_the_recordings_clock():
     ]
 
 
+def test_a_lone_word_after_a_pause_goes_to_its_own_clip_but_never_to_another_voice():
+    words = [Word(150, 1100, "It's"), Word(1160, 1300, "nine.")]
+    first = Clip(Span(5000, 6300), (Turn(Span(5150, 6150), 0),))
+    for voice, texts in ((0, [["It's"], ["nine."]]), (1, [["It's", "nine."], []])):
+        second = Clip(Span(8000, 9000), (Turn(Span(8150, 8850), voice),))
+        assert [[word.text for word in each] for each in unpack(words, [first, second])] == texts
+
+
 def test_in_overlap_the_voice_changes_at_punctuation():
     clip = Clip(Span(0, 3000), (Turn(Span(0, 1500), 0), Turn(Span(900, 3000), 1)))
     words = [

@@ -101,6 +101,11 @@ def unpack(words: Sequence[Word], clips: Sequence[Clip]) -> list[list[Word]]:
         low, high = clips[i].spoken
         start = clips[i].span.start_ms + word.start_ms - offsets[i]
         found[i].append(replace(word, start_ms=min(max(start, low), high)))
+    # Whisper's times run early, so the only word after a pause may land at the very end of the clip before it.
+    for (before, clip), (earlier, own) in zip(pairwise(clips), pairwise(found), strict=True):
+        goes_on = before.turns[-1].voice == clip.turns[0].voice and before.span.end_ms <= clip.span.start_ms
+        if goes_on and not own and len(earlier) > 1 and earlier[-1].start_ms == before.spoken.end_ms:
+            own.append(earlier.pop())
     return [_fill(own, clip.spoken) for clip, own in zip(clips, found, strict=True)]
 
 

@@ -143,7 +143,13 @@ def score_tallies(dialogues: list[tuple[str, int]] = DIALOGUES) -> None:
         roles = ({"mother": "parent", "father": "parent"}.get(line.speaker, line.speaker) for line in truth)
         typed = dyadscope.code(to_conversation("typed", zip(roles, (line.text for line in truth), strict=True)))
         heard = dyadscope.transcribe(path).conversations[0]
-        sheet = max(dyadscope.code(heard).sheets, key=lambda sheet: sum(sheet.counts.values()))
+        try:
+            sheets = dyadscope.code(heard).sheets
+        except dyadscope.InputError as error:
+            print(f"  {path.stem} was refused, and is scored with --speakers: {error.problem}")
+            heard = dyadscope.transcribe(path, speakers=len({line.speaker for line in truth})).conversations[0]
+            sheets = dyadscope.code(heard).sheets
+        sheet = max(sheets, key=lambda sheet: sum(sheet.counts.values()))
         counts.append([[each.counts[label] for label in PARENT_CODES] for each in (typed.sheets[0], sheet)])
         metric(to_annotation(truth), to_annotation(to_spoken(heard)))
         texts.append((to_text(truth), to_text(to_spoken(heard))))

@@ -26,6 +26,7 @@ from dyadscope.models.catalogue import DEFAULT_WHISPER
 from dyadscope.models.library import Library
 from dyadscope.speech.audio import decode
 from dyadscope.speech.progress import quiet
+from dyadscope.speech.spectrum import to_floats
 
 _WHISPERS = EnglishTextNormalizer()
 DIALOGUES = [
@@ -79,7 +80,7 @@ def score_real() -> None:
                 metric(to_annotation(truth), to_annotation(to_spoken(ours[path])))
             voices.append(f"{len(ours[path].speakers)}{'?' * bool(ours[path].doubt)}")
             if to_text(truth):
-                sound = decode(path, quiet).samples.astype(np.float32) / 32768
+                sound = to_floats(decode(path, quiet).samples)
                 theirs = normalise(" ".join(segment.text for segment in peer.transcribe(sound)[0]))
                 own.append((to_text(truth), to_text(to_spoken(ours[path])), theirs))
         print(f"{group}: voices found {' '.join(voices)} (each has 2; ? is reported as unclear)")

@@ -6,7 +6,6 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +16,7 @@ from dyadscope.api.interviews import Companions
 from dyadscope.api.study import sources
 from dyadscope.api.study.details import tidy_details
 from dyadscope.api.study.storing import store_conversation
+from dyadscope.api.workers.pool import to_lots
 from dyadscope.conversation import Conversation, InputError
 from dyadscope.conversation.labels import name_roles
 from dyadscope.methods.emotion.tags import read_speaker_tags
@@ -95,7 +95,7 @@ def add_files(
         batch = corpus.batch
         sharing = Counter(each.source for each in batch.conversations)
         waiting = shelf.take(_with_tidy_details(batch.conversations, reader))
-        while lot := list(islice(waiting, _LOT)):  # In lots, so that the app never waits long for its turn.
+        for lot in to_lots(waiting, _LOT):  # In lots, so that the app never waits long for its turn.
             ready = [batch.attempt(_prepare, each, corpus, reader, method) for each in lot]
             with database.writing() as connection:
                 for conversation in filter(None, ready):

@@ -1,31 +1,22 @@
 """Runs a study's jobs where the user chose, or else where they will be done soonest."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from dyadscope.api.study.running import Lot, Outcome, Settings, to_jobs, work
 from dyadscope.api.workers.place import Place
-from dyadscope.api.workers.pool import LostError, Pool, Work
+from dyadscope.api.workers.pool import LostError, Pool, Work, to_lots
 from dyadscope.models.library import Library
 from dyadscope.models.runtime import CORES, THREADS
 from dyadscope.speech.progress import Progress
 from dyadscope.store.database import Database
 from dyadscope.store.files import CACHE, make_private
 
-T = TypeVar("T")
-
 _FEW = 40
 _LARGEST_LOT, _LEAST_LOTS = 20, 20  # A transaction for each transcript would take time from the workers.
 _RECORDING_CORES, _RECORDING_BYTES = 4, 2_500_000_000
-
-
-def _to_lots(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    waiting = iter(items)
-    while lot := list(islice(waiting, size)):
-        yield lot
 
 
 def _count_listeners() -> int:
@@ -56,7 +47,7 @@ class Crew:
 
     def _run(self, ids: list[int], settings: Settings, count: Callable[[], int], size: int) -> Iterator[Lot]:
         """`count` gives the number of processes, if the user left that open. Lots of `size` are read and saved."""
-        jobs = (job for lot in _to_lots(ids, size) for job in to_jobs(self.database, lot, settings))
+        jobs = (job for lot in to_lots(ids, size) for job in to_jobs(self.database, lot, settings))
         with ExitStack() as stack:
             if self._pool:
                 pool = self._pool
@@ -69,7 +60,7 @@ class Crew:
                 (job, Outcome(None, {}, str(outcome)) if isinstance(outcome, LostError) else outcome)
                 for job, outcome in pool.as_done(work, jobs)
             )
-            yield from _to_lots(done, size)
+            yield from to_lots(done, size)
 
     def run(self, ids: list[int], settings: Settings) -> Generator[Lot, None, None]:
         """Transcripts come first, since they take a moment and a recording takes minutes."""

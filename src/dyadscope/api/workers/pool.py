@@ -16,6 +16,12 @@ _AHEAD = 2
 _LOOK_SECONDS = 2
 
 
+def to_lots(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    waiting = iter(items)
+    while lot := list(islice(waiting, size)):
+        yield lot
+
+
 class LostError(InputError):
     def __init__(self) -> None:
         super().__init__("each process that worked on it died. It may need more memory than they have.")
